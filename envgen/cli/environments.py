@@ -1,0 +1,223 @@
+"""`create`, `restore`, `run`, `shell`, `activate` and `remove`."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import click
+
+from envgen import process, settings
+from envgen.cli.common import (
+    current_project,
+    environment_name,
+    examples,
+    lock_name,
+    make_fetcher,
+    name_argument,
+    no_scripts_option,
+    prefix_of,
+    prefix_option,
+    read_lock,
+    read_recipe,
+    recipe_name,
+    spelt,
+)
+from envgen.cli.display import reporter, say
+from envgen.errors import InputError
+from envgen.files import sha256_of, shown
+from envgen.platforms import host_platform
+from envgen.prefix import entering, stamp
+from envgen.project import Project
+
+group_option = click.option("--group", "groups", metavar="G", multiple=True, help="Also install this group.")
+
+
+def _say_if_recipe_changed(project: Project, name: str) -> None:
+    from envgen.lock import staleness
+
+    try:
+        if not project.find_recipe(name):
+            return
+        reasons = staleness.recipe_changes(read_recipe(project, name), read_lock(project, name), project.root)
+    except InputError as error:
+        reasons = [str(error).partition("\n")[0]]
+    if reasons:
+        more = f", and {len(reasons) - 1} more" * (len(reasons) > 1)
+        reporter().warn(
+            f"the recipe has changed since it was locked: {reasons[0]}{more}. `{spelt('lock', name)}` updates the lock"
+        )
+
+
+def restore_prefix(
+    project: Project,
+    name: str,
+    prefix: Path,
+    groups: tuple[str, ...],
+    *,
+    offline: bool = False,
+    repair: bool = False,
+    run_code: bool = True,
+) -> str:
+    """Restore, and return a few words on what that took."""
+    lock_sha256 = sha256_of(project.lock_file(name))
+    if not repair and stamp.is_current(prefix, stamp.wanted(lock_sha256, groups, run_code)):
+        return "already up to date"
+
+    from envgen.cli.checking import warn_of_host
+    from envgen.lock.graph import select_groups
+    from envgen.prefix.restore import Job, restore
+
+    lock = read_lock(project, name)
+    solution = select_groups(lock.on(host_platform()), groups, lock.recipe.groups)
+    stamp.check_ours(prefix)
+    warn_of_host(solution, prefix)
+    job = Job(prefix, solution, lock.recipe.variables, lock_sha256, groups, repair, run_code)
+    return str(restore(make_fetcher(project, offline=offline), job))
+
+
+@click.command(epilog=examples("envgen create tf23-cuda10", "envgen create lab --prefix /scratch/lab"))
+@name_argument
+@prefix_option
+@group_option
+@click.option("--no-verify", is_flag=True, help="Skip the check that the environment works.")
+@no_scripts_option
+def create(name: str | None, prefix: Path | None, groups: tuple[str, ...], no_verify: bool, no_scripts: bool) -> None:
+    """Lock if needed, restore, and verify."""
+    from envgen.cli.checking import described, verify_prefix
+    from envgen.cli.locking import current_lock, relock
+    from envgen.cli.recipes import adopt_builtin
+
+    project = current_project()
+    name = recipe_name(project, name)
+    target = prefix_of(project, name, prefix)
+    stamp.check_ours(target)
+    adopt_builtin(project, name)
+    if project.find_recipe(name) or not project.lock_file(name).exists():
+        recipe = read_recipe(project, name)
+        found = current_lock(project, name, recipe)
+        if found is None or not (recipe.platforms or host_platform() in found.platforms):
+            relock(project, name, recipe, run_code=not no_scripts, also=(host_platform(),))
+    outcome = restore_prefix(project, name, target, groups, run_code=not no_scripts)
+    if not no_verify:
+        verify_prefix(project, name, prefix, run_code=not no_scripts)
+    say(f"{name} is ready in {shown(target)} ({outcome}): {described(read_lock(project, name).on(host_platform()))}.")
+    say(f"Commit {shown(project.root / 'recipes')}/ and {shown(project.root / 'locks')}/. Next:")
+    say(f"  {spelt('run', name, prefix)} -- python")
+
+
+@click.command(epilog=examples("envgen restore", "envgen restore lab --group dev --offline"))
+@name_argument
+@prefix_option
+@group_option
+@click.option("--offline", is_flag=True, help="Use only the cache.")
+@click.option("--repair", is_flag=True, help="Also check every file, and reinstall what is damaged.")
+@no_scripts_option
+def restore(
+    name: str | None,
+    prefix: Path | None,
+    groups: tuple[str, ...],
+    offline: bool,
+    repair: bool,
+    no_scripts: bool,
+) -> None:
+    """Make the environment equal the lock. Never solves."""
+    project = current_project()
+    name = lock_name(project, name)
+    target = prefix_of(project, name, prefix)
+    _say_if_recipe_changed(project, name)
+    outcome = restore_prefix(project, name, target, groups, offline=offline, repair=repair, run_code=not no_scripts)
+    say(f"{name} in {shown(target)}: {outcome}")
+
+
+def ready_prefix(name: str | None, prefix: Path | None) -> tuple[str, Path]:
+    project = current_project()
+    name = environment_name(project, name, prefix)
+    target, lock = prefix_of(project, name, prefix), project.lock_file(name)
+    mend = spelt("restore" if lock.is_file() else "create", name, prefix)
+    made_from = stamp.require_ready(target, mend).lock_sha256
+    if lock.is_file() and sha256_of(lock) != made_from:
+        reporter().warn(f"the lock has changed since this environment was made; `{mend}` updates it")
+    return name, target
+
+
+class _RunCommand(click.Command):
+    """Takes what follows `--`, or else what follows NAME, as the command, untouched."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words = [i for i, arg in enumerate(args) if arg[:1] != "-" and args[i - 1 : i] not in (["--prefix"], ["-p"])]
+        end = words[1] if len(words) > 1 else len(args)
+        own, command = args[:end], args[end:]
+        if "--" in own:
+            own, command = args[: args.index("--")], args[args.index("--") + 1 :]
+        ctx.obj = command
+        return super().parse_args(ctx, own)
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "-- COMMAND..."]
+
+
+@click.command(cls=_RunCommand, epilog=examples("envgen run lab -- python train.py --epochs 3"))
+@name_argument
+@prefix_option
+@click.pass_obj
+def run(command: list[str], name: str | None, prefix: Path | None) -> None:
+    """Run a command in the environment."""
+    if not command or command[0].startswith("-"):
+        raise click.UsageError("give the command after `--`, as in `envgen run -- python train.py`")
+    process.become(*entering.command_in(ready_prefix(name, prefix)[1], command))
+
+
+@click.command(epilog=examples("envgen shell lab"))
+@name_argument
+@prefix_option
+def shell(name: str | None, prefix: Path | None) -> None:
+    """Open a shell in the environment. `exit` leaves it."""
+    from envgen.sources.cache import Cache
+
+    name, target = ready_prefix(name, prefix)
+    program = os.environ.get("SHELL") or "/bin/sh"
+    process.become(*entering.subshell(target, _label(name), program, Cache(settings.cache_dir()).root / "shell"))
+
+
+def _label(name: str) -> str:
+    """A prompt is code to a shell, and a name that came from --prefix has not been checked."""
+    return "".join(letter if letter.isalnum() or letter in "._+-" else "_" for letter in name)
+
+
+@click.command(epilog=examples('eval "$(envgen activate lab)"', "envgen activate lab --shell fish | source"))
+@name_argument
+@prefix_option
+@click.option("--shell", "dialect", type=click.Choice(["bash", "zsh", "fish"]), help="By default, that of $SHELL.")
+def activate(name: str | None, prefix: Path | None, dialect: str | None) -> None:
+    """Print code that activates the environment. `envgen_deactivate` undoes it."""
+    name, target = ready_prefix(name, prefix)
+    dialect = dialect or ("fish" if os.environ.get("SHELL", "").endswith("fish") else "bash")
+    click.echo(os.fsencode(entering.activation_code(target, _label(name), dialect)), nl=False)
+    if os.isatty(1):
+        command = spelt("activate", name, prefix)
+        usage = f"{command} | source" if dialect == "fish" else f'eval "$({command})"'
+        reporter().step(f"# To apply it: {usage}")
+
+
+@click.command(epilog=examples("envgen remove lab"))
+@name_argument
+@prefix_option
+def remove(name: str | None, prefix: Path | None) -> None:
+    """Delete an environment. Its recipe and lock stay."""
+    from envgen.prefix import transaction
+
+    project = current_project()
+    name = environment_name(project, name, prefix)
+    target = prefix_of(project, name, prefix)
+    stamp.check_ours(target)
+    if stamp.is_ours(target):
+        transaction.remove(target, reporter())
+        say(f"Removed {shown(target)}")
+    elif name in (*project.locks(), *project.recipes()):
+        say(f"There is no environment at {shown(target)}")
+    else:
+        raise InputError(f"there is no environment at {shown(target)}", "`envgen recipes` lists the names")
+
+
+COMMANDS = (create, restore, run, shell, activate, remove)

@@ -1,0 +1,172 @@
+"""`lock`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from envgen.cli.common import (
+    current_project,
+    examples,
+    make_fetcher,
+    name_argument,
+    no_scripts_option,
+    read_lock,
+    read_recipe,
+    recipe_name,
+    spelt,
+)
+from envgen.cli.display import reporter, say
+from envgen.errors import EnvgenError, InputError
+from envgen.files import read_text, shown, write_together
+from envgen.progress import count, human_size
+from envgen.project import LOCK_FILE, Project
+
+if TYPE_CHECKING:
+    from envgen.lock.model import Lock, Solution
+    from envgen.recipe.model import Recipe
+
+
+def _old_locks(project: Project, name: str, *, may_discard: bool = False) -> list[Lock]:
+    """The lock as it stands; or, after a conflicted merge, each side of it that can be read."""
+    from envgen.lock import file
+
+    path = project.lock_file(name)
+    sides = file.conflict_sides(read_text(path, file.MAX_LOCK_BYTES)) if path.exists() else []
+    locks = []
+    for side in sides:
+        try:
+            locks.append(file.loads(side, shown(path)))
+        except InputError as error:
+            if isinstance(error, file.NewerFormat) or not (may_discard or len(sides) > 1):
+                raise
+            reporter().warn(f"{error.where}: {error.message}; its pins are not kept")
+    return locks
+
+
+def previous_pins(project: Project, name: str) -> dict[str, Solution]:
+    from envgen.solve.previous import merged_pins
+
+    return merged_pins(_old_locks(project, name))
+
+
+def current_lock(project: Project, name: str, recipe: Recipe) -> Lock | None:
+    """The lock, if there is one and it still answers the recipe."""
+    from envgen.formats.yamldoc import CONFLICT_MARKER
+    from envgen.lock import file, staleness
+
+    path = project.lock_file(name)
+    if not path.exists() or CONFLICT_MARKER.search(text := read_text(path, file.MAX_LOCK_BYTES)):
+        return None
+    found = file.loads(text, shown(path))
+    return None if staleness.recipe_changes(recipe, found, project.root) else found
+
+
+def summary(solution: Solution) -> str:
+    size = human_size(sum(package.size for package in solution.packages))
+    return f"{count(len(solution.conda), 'Conda package')} and {len(solution.pip)} from pip, {size} to download"
+
+
+def write_lock(project: Project, name: str, lock: Lock) -> None:
+    from envgen.lock import file, generated
+
+    folder = project.lock_dir(name)
+    texts = {LOCK_FILE: file.dumps(lock), **generated.all_files(name, lock)}
+    write_together(folder, {**dict.fromkeys(generated.present_in(folder)), **texts})
+
+
+def relock(
+    project: Project,
+    name: str,
+    recipe: Recipe,
+    *,
+    update: tuple[str, ...] = (),
+    update_all: bool = False,
+    engine: str = "",
+    run_code: bool = True,
+    also: tuple[str, ...] = (),
+) -> Lock:
+    """Solve, write the lock's files, and say what moved. `also` adds platforms where the recipe names none."""
+    from envgen.lock import diff
+    from envgen.solve.locking import make_lock
+    from envgen.solve.previous import merged_pins, platforms_of
+
+    old = _old_locks(project, name, may_discard=update_all)
+    previous = merged_pins(old)
+    made = make_lock(
+        make_fetcher(project),
+        recipe,
+        {} if update_all else previous,
+        platforms=sorted({*platforms_of(recipe, previous), *(() if recipe.platforms else also)}),
+        update=update,
+        engine_name=engine,
+        run_code=run_code,
+    )
+    write_lock(project, name, made)
+    changes = diff.changes(old[0], made) if old else []
+    for platform, solution in made.platforms.items():
+        say(f"Locked {name} for {platform}: {summary(solution)}")
+        if old and platform in old[0].platforms:
+            say("\n".join(f"  {change}" for change in changes if change.platform == platform) or "  nothing moved")
+    return made
+
+
+def _check(project: Project, name: str, recipe: Recipe) -> None:
+    from envgen.lock import file, staleness
+
+    try:
+        found = read_lock(project, name)
+    except file.NewerFormat:
+        raise
+    except InputError as error:
+        reasons = [f"{error.where}: {error.message}" if project.lock_file(name).exists() else "there is no lock"]
+    else:
+        reasons = staleness.recipe_changes(recipe, found, project.root) + staleness.file_changes(found, project.root)
+        reasons += staleness.generated_changes(name, found, project.lock_dir(name))
+    if reasons:
+        listed = "".join(f"\n    {reason}" for reason in reasons)
+        raise EnvgenError(f"the lock of {name} is out of date:{listed}", f"run `{spelt('lock', name)}`")
+    say(f"The lock of {name} is up to date.")
+
+
+@click.command(epilog=examples("envgen lock", "envgen lock lab --update numpy", "envgen lock --check"))
+@name_argument
+@click.option("--check", is_flag=True, help="Only say whether the lock still fits. Offline; writes nothing.")
+@click.option("--update", metavar="PKG", multiple=True, help="Move this package, and only what it forces.")
+@click.option("--update-all", is_flag=True, help="Move every package.")
+@click.option("--engine", type=click.Choice(["rattler", "conda-lock"]), help="Overrides the recipe's `engine`.")
+@no_scripts_option
+def lock(
+    name: str | None,
+    check: bool,
+    update: tuple[str, ...],
+    update_all: bool,
+    engine: str | None,
+    no_scripts: bool,
+) -> None:
+    """Write the lock, moving as little as possible."""
+    from envgen.cli.recipes import adopt_builtin
+
+    project = current_project()
+    if check and (update or update_all):
+        raise click.UsageError("--check changes nothing, so it cannot go with --update or --update-all")
+    if check:
+        locked = [each for each in project.locks() if project.find_recipe(each)]
+        for each in [recipe_name(project, name)] if name or not locked else locked:
+            _check(project, each, read_recipe(project, each))
+        return
+    adopt_builtin(project, name := recipe_name(project, name))
+    recipe = read_recipe(project, name)
+    relock(
+        project,
+        name,
+        recipe,
+        update=update,
+        update_all=update_all,
+        engine=engine or "",
+        run_code=not no_scripts,
+    )
+
+
+COMMANDS = (lock,)

@@ -1,0 +1,1 @@
+"""Text to records and back, a module for each format. No network."""

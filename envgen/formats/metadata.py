@@ -1,0 +1,113 @@
+"""A Python distribution's core metadata, read as leniently as the installers of its day read it."""
+
+from __future__ import annotations
+
+import email.parser
+import functools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from envgen.errors import InputError
+from envgen.formats.requirements import PipSpec, parse_spec
+
+_KEPT_HEADERS = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requires-Dist", "Dynamic")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a distribution requires on one target. No marker is left in it."""
+
+    requires: tuple[PipSpec, ...] = ()
+    extras: dict[str, tuple[PipSpec, ...]] = field(default_factory=dict)
+
+    def of(self, extra: str) -> tuple[PipSpec, ...]:
+        return self.extras.get(extra, ()) if extra else self.requires
+
+
+def _mended(specifiers: str) -> str:
+    """Spellings that pip once accepted: `>=1.8.*`, `>=1.0<2`, `>='1.0'`."""
+    text = re.sub(r"([<>]=?\s*[\d.]+?)\.?\*", r"\1", re.sub("['\"]", "", specifiers))
+    return re.sub(r"(\d)\s*([<>!=~])", r"\1,\2", text)
+
+
+def _requirement(text: str) -> PipSpec | None:
+    head, separator, marker = text.partition(";")
+    name = re.match(r"[\w.-]*(\[.*\])?", head.strip())
+    for attempt in (
+        text,
+        _mended(head) + separator + marker,
+        f"{name[0] if name else ''}{separator}{marker}",
+    ):
+        try:
+            return parse_spec(attempt)
+        except InputError:
+            continue
+    return None
+
+
+@functools.cache
+def admits_python(requires_python: str, version: str) -> bool:
+    try:
+        return SpecifierSet(_mended(requires_python)).contains(version, prereleases=True)
+    except InvalidSpecifier:
+        return True
+
+
+class Metadata:
+    def __init__(self, text: str) -> None:
+        self._headers = email.parser.HeaderParser().parsestr(text)
+
+    def _all(self, name: str) -> list[str]:
+        return [" ".join(str(value).split()) for value in self._headers.get_all(name, ())]
+
+    def _one(self, name: str) -> str:
+        return next(iter(self._all(name)), "")
+
+    @property
+    def name(self) -> str:
+        return canonicalize_name(self._one("Name"))
+
+    @property
+    def version(self) -> str:
+        return self._one("Version")
+
+    @property
+    def requires_python(self) -> str:
+        return self._one("Requires-Python")
+
+    @property
+    def is_static(self) -> bool:
+        """Whether an sdist promises that its wheel will have these same requirements (PEP 643)."""
+        recent = re.match(r"2\.([2-9]|\d\d)", self._one("Metadata-Version"))
+        return bool(recent) and "requires-dist" not in map(str.lower, self._all("Dynamic"))
+
+    def __str__(self) -> str:
+        """Just what a resolver reads."""
+        return "".join(f"{name}: {value}\n" for name in _KEPT_HEADERS for value in self._all(name))
+
+    def with_egg_requirements(self, requires_txt: str) -> Metadata:
+        """Add an `.egg-info` folder's `requires.txt`, where old setuptools kept the requirements."""
+        lines, markers = [], []
+        for line in filter(None, map(str.strip, requires_txt.splitlines())):
+            if section := re.fullmatch(r"\[([^:]*):?(.*)\]", line):
+                markers = [f'extra == "{section[1]}"'] * bool(section[1]) + [f"({section[2]})"] * bool(section[2])
+            else:
+                lines.append(f"Requires-Dist: {line}{' ; ' * bool(markers)}{' and '.join(markers)}\n")
+        return self if self._all("Requires-Dist") else Metadata(f"{self}{''.join(lines)}")
+
+    def needs(self, environment: Mapping[str, str]) -> Needs:
+        found: dict[str, list[PipSpec]] = {"": []}
+        for spec in filter(None, map(_requirement, self._all("Requires-Dist"))):
+            named = re.findall(r'extra\s*==\s*"([^"]+)"|"([^"]+)"\s*==\s*extra', spec.marker)
+            extras = [""] if spec.applies(environment) else [canonicalize_name(a or b) for a, b in named]
+            for extra in extras:
+                if spec.name and (not extra or spec.applies(environment, extra)):
+                    found.setdefault(extra, []).append(
+                        PipSpec(spec.name, spec.extras, spec.specifier, "", spec.location)
+                    )
+        ordered = {extra: tuple(sorted(set(specs), key=str)) for extra, specs in found.items()}
+        return Needs(ordered.pop(""), ordered)

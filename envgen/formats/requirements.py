@@ -1,0 +1,204 @@
+"""The lines of a pip requirements file."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from urllib.parse import parse_qs, unquote
+
+from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+from envgen.errors import InputError, did_you_mean
+
+ARCHIVE_SUFFIXES = (".whl", ".tar.gz", ".tgz", ".zip", ".tar.bz2", ".tar.xz")
+_SHORT_OPTIONS = {"r": "requirement", "c": "constraint", "f": "find-links", "i": "index-url", "e": "editable"}
+_VALUE_OPTIONS = (*_SHORT_OPTIONS.values(), "extra-index-url", "no-binary", "only-binary", "trusted-host")
+_FLAG_OPTIONS = ("no-index", "pre", "prefer-binary", "require-hashes")
+_NAME = r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
+_EXTRAS = r"(?:\[(?P<extras>[\w\s,.-]*)\])?"
+MAX_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class PipSpec:
+    """One requirement. `location` is a URL or path; such a one may have no name until it is read."""
+
+    name: str
+    extras: tuple[str, ...] = ()
+    specifier: str = ""
+    marker: str = ""
+    location: str = ""
+    editable: bool = False
+    hashes: tuple[str, ...] = ()
+
+    @property
+    def versions(self) -> SpecifierSet:
+        return SpecifierSet(self.specifier)
+
+    def allows(self, version: str) -> bool:
+        return self.versions.contains(version, prereleases=True)
+
+    def applies(self, environment: Mapping[str, str], extra: str = "") -> bool:
+        try:
+            return not self.marker or Marker(self.marker).evaluate({**environment, "extra": extra})
+        except (UndefinedComparison, UndefinedEnvironmentName, ValueError):
+            return False
+
+    @property
+    def plain(self) -> PipSpec:
+        """Name, extras and versions alone."""
+        return PipSpec(self.name, self.extras, self.specifier)
+
+    def __str__(self) -> str:
+        extras = f"[{','.join(self.extras)}]" if self.extras else ""
+        if not self.location:
+            text = f"{self.name}{extras}{self.specifier}"
+        elif not is_url(self.location):
+            text = f"{self.location}{extras}"
+        elif self.name and not self.editable:
+            text = f"{self.name}{extras} @ {self.location}"
+        elif self.name:
+            text = f"{self.location}{'&' if '#' in self.location else '#'}egg={self.name}{extras}"
+        else:
+            text = self.location
+        text = f"-e {text}" if self.editable else text
+        text = f"{text} ; {self.marker}" if self.marker else text
+        return text + "".join(f" --hash=sha256:{value}" for value in self.hashes)
+
+
+def is_url(location: str) -> bool:
+    return bool(re.match(r"[a-z][a-z+]*://|\$\{\w+\}", location))
+
+
+def fragment(location: str, key: str) -> str:
+    return parse_qs(location.partition("#")[2]).get(key, [""])[0]
+
+
+def file_name(location: str) -> str:
+    return unquote(re.split("[#?]", location)[0].rstrip("/").rpartition("/")[2])
+
+
+def split_git(location: str) -> tuple[str, str]:
+    """A `git+URL@ref#...` location's repository and ref."""
+    url = location.removeprefix("git+").partition("#")[0]
+    found = re.fullmatch(r"(\w+://[^/]*/[^@]*|\$\{\w+\}[^@]*)@(.+)", url)
+    return (found[1], found[2]) if found else (url, "")
+
+
+def logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line's number and content, with continuations joined and comments dropped."""
+    pending: list[str] = []
+    first = 0
+    for number, raw in enumerate([*text.split("\n"), ""], 1):
+        line = re.split(r"(?:^|\s)#", raw, maxsplit=1)[0].strip()
+        first = first if pending else number
+        pending.append(line.removesuffix("\\"))
+        if not line.endswith("\\"):
+            if joined := " ".join(pending).strip():
+                yield first, joined
+            pending = []
+
+
+def _extras(text: str | None) -> tuple[str, ...]:
+    return tuple(sorted({canonicalize_name(name) for name in re.findall(_NAME, text or "")}))
+
+
+def _located(name: str, extras: tuple[str, ...], text: str) -> PipSpec:
+    location, *marker = re.split(r"\s+;|;\s+", text, maxsplit=1)
+    location = location.strip()
+    if egg := re.search(rf"(?<=[#&])egg=(?P<name>{_NAME}){_EXTRAS}[^&]*&?", location):
+        name, extras = name or egg["name"], extras or _extras(egg["extras"])
+        location = location.replace(egg[0], "").rstrip("#&")
+    if location.startswith("file:"):
+        location = unquote(re.sub(r"^file:(//(localhost)?)?", "", location))
+    if not is_url(location):
+        if trailing := re.search(_EXTRAS.removesuffix("?") + "$", location):
+            location, extras = location[: trailing.start()], _extras(trailing["extras"])
+        location = location.replace("\\", "/")
+        location = location if location.startswith((".", "/")) else f"./{location}"
+    elif re.search(r"\s", location) or not re.match(r"(git\+(https?|ssh|file|git)|https?|git)://|(git\+)?\$", location):
+        raise InputError(f"`{location}` is not an address that envgen can fetch", "use `https://` or `git+https://`")
+    elif location.startswith("git://"):
+        location = f"git+{location}"
+    if file_name(location).endswith(".whl"):
+        name = name or file_name(location).partition("-")[0]
+    try:
+        condition = str(Marker(marker[0])) if marker else ""
+    except InvalidMarker:
+        raise InputError(f"`{marker[0]}` is not a marker", 'write it like `sys_platform == "linux"`') from None
+    return PipSpec(canonicalize_name(name), extras, marker=condition, location=location)
+
+
+def _requirement(text: str) -> PipSpec:
+    if named := re.fullmatch(rf"(?P<name>{_NAME})\s*{_EXTRAS}\s*@\s*(?P<rest>.+)", text):
+        return _located(named["name"], _extras(named["extras"]), named["rest"])
+    head = re.split(r"[;\[]", text)[0].strip()
+    if head.startswith((".", "file:", "git+$")) or re.search(r"[/\\]", head) or head.endswith(ARCHIVE_SUFFIXES):
+        return _located("", (), text)
+    try:
+        parsed = Requirement(text)
+    except InvalidRequirement:
+        doubled = re.sub(r"(?<![=<>!~])=(?!=)", "==", text, count=1)
+        single = doubled != text and not re.search("=[<>]", text)
+        hint = f"pip pins with two signs: `{doubled}`" if single else "write it like `requests>=2.27,<3`"
+        raise InputError(f"`{text}` is not a pip requirement", hint) from None
+    return PipSpec(
+        canonicalize_name(parsed.name),
+        _extras(",".join(parsed.extras)),
+        ",".join(sorted(map(str, parsed.specifier), key=lambda part: (part[0] != ">", part))),
+        str(parsed.marker or ""),
+    )
+
+
+def _option(text: str) -> Option:
+    found = re.fullmatch(r"(?:--(?P<long>[\w-]+)|-(?P<short>\w))[=\s]*(?P<value>.*)", text)
+    name = (found["long"] or _SHORT_OPTIONS.get(found["short"], "")) if found else ""
+    if not found or name not in _VALUE_OPTIONS + _FLAG_OPTIONS:
+        known = [f"--{option}" for option in _VALUE_OPTIONS + _FLAG_OPTIONS]
+        word = re.split(r"[=\s]", text)[0]
+        hint = did_you_mean(word, known, f"remove it; the options are {', '.join(known)}")
+        if word == "--no-build-isolation":
+            hint = "list the package under the recipe's `no-build-isolation` key"
+        raise InputError(f"`{word}` is not a pip option that envgen takes", hint)
+    if bool(found["value"]) != (name in _VALUE_OPTIONS):
+        takes = "needs a value" if name in _VALUE_OPTIONS else "takes no value"
+        raise InputError(f"`--{name}` {takes}", "give each option a line of its own")
+    return Option(name, found["value"].strip("'\""))
+
+
+def parse_line(text: str) -> PipSpec | Option:
+    hashes = tuple(sorted(set(re.findall(r"\s--hash[= ]sha256:([0-9a-f]{64})", text))))
+    text = " ".join(re.sub(r"\s--hash[= ]\S+", "", text).split())
+    if len(text) > MAX_LINE or text.count("(") > 30 or not text.isprintable():
+        raise InputError("this is too long or too odd to be a pip requirement", "check the line")
+    if re.search(r"\s-[-\w]", text):
+        raise InputError(f"`{text}` has an option after its first item", "give each option a line of its own")
+    if not text.startswith("-"):
+        return dataclasses.replace(_requirement(text), hashes=hashes)
+    option = _option(text)
+    if option.name != "editable":
+        return option
+    spec = _requirement(option.value if re.search(r"[/@\\]|^\.|^file:", option.value) else f"./{option.value}")
+    if not spec.location:
+        raise InputError(f"`{text}` names no folder or repository", "write it like `-e ./src`")
+    return dataclasses.replace(spec, editable=True)
+
+
+@functools.cache
+def parse_spec(text: str) -> PipSpec:
+    parsed = parse_line(text)
+    if isinstance(parsed, Option):
+        raise InputError(f"`{text}` is an option, not a requirement", "name a package")
+    return parsed

@@ -1,0 +1,1 @@
+"""The lock: its records, its file, and questions about it. No network."""

@@ -1,0 +1,78 @@
+"""Statements in each shell's language. Whatever text they are given stays text."""
+
+from __future__ import annotations
+
+import shlex
+
+
+class Variable(str):
+    """Stands for a variable's value among the parts of a word."""
+
+
+class Dialect:
+    """bash, zsh and any POSIX shell."""
+
+    def quote(self, text: str) -> str:
+        return shlex.quote(text)
+
+    def word(self, *parts: str) -> str:
+        return "".join(f'"${part}"' if isinstance(part, Variable) else self.quote(part) for part in parts)
+
+    def export(self, name: str, *parts: str) -> str:
+        return f"export {name}={self.word(*parts)}"
+
+    def unset(self, name: str) -> str:
+        return f"unset {name}"
+
+    def if_set(self, name: str, then: str, otherwise: str) -> str:
+        return f'if [ -n "${{{name}+set}}" ]; then {then}; else {otherwise}; fi'
+
+    def if_filled(self, name: str, then: str, otherwise: str) -> str:
+        return f'if [ -n "${{{name}-}}" ]; then {then}; else {otherwise}; fi'
+
+    def prepend(self, name: str, separator: str, *parts: str) -> str:
+        """Never leaves an empty entry, which in a search path would mean the working directory."""
+        return self.if_filled(name, self.export(name, *parts, separator, Variable(name)), self.export(name, *parts))
+
+    def save(self, name: str, into: str) -> str:
+        return self.if_set(name, self.export(into, Variable(name)), self.unset(into))
+
+    def put_back(self, name: str, saved: str) -> str:
+        return self.if_set(saved, f"{self.export(name, Variable(saved))}; {self.unset(saved)}", self.unset(name))
+
+    def mark_prompt(self, label: str) -> str:
+        return f'_envgen_prompt="${{_envgen_prompt-${{PS1-}}}}"; PS1={self.quote(f"({label}) ")}"$_envgen_prompt"'
+
+    def undo_function(self, name: str, body: list[str]) -> str:
+        prompt = 'PS1="${_envgen_prompt-}"; unset _envgen_prompt'
+        return "\n  ".join([f"{name}() {{", *body, prompt, f"unset -f {name}"]) + "\n}"
+
+
+class Fish(Dialect):
+    def quote(self, text: str) -> str:
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+    def export(self, name: str, *parts: str) -> str:
+        return f"set -gx {name} {self.word(*parts)}"
+
+    def unset(self, name: str) -> str:
+        return f"set -e {name}; true"
+
+    def if_set(self, name: str, then: str, otherwise: str) -> str:
+        return f"if set -q {name}; {then}; else; {otherwise}; end"
+
+    def if_filled(self, name: str, then: str, otherwise: str) -> str:
+        return f'if test -n "${name}"; {then}; else; {otherwise}; end'
+
+    def mark_prompt(self, label: str) -> str:
+        keep = "functions -q _envgen_prompt; or functions -c fish_prompt _envgen_prompt"
+        marked = f"function fish_prompt; echo -n {self.quote(f'({label}) ')}; _envgen_prompt; end"
+        return f"if functions -q fish_prompt; {keep}; {marked}; end"
+
+    def undo_function(self, name: str, body: list[str]) -> str:
+        back = "functions -e fish_prompt; functions -c _envgen_prompt fish_prompt; functions -e _envgen_prompt"
+        prompt = f"if functions -q _envgen_prompt; {back}; end"
+        return "\n  ".join([f"function {name}", *body, prompt, f"functions -e {name}"]) + "\nend"
+
+
+DIALECTS = {"bash": Dialect(), "zsh": Dialect(), "fish": Fish()}

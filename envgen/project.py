@@ -1,0 +1,76 @@
+"""Where a project keeps its recipes, locks and environments."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from envgen.errors import InputError, did_you_mean
+from envgen.files import shown
+
+LOCK_FILE = "envgen.lock"
+RECIPE_SUFFIXES = (".yml", ".yaml")
+_NAME = re.compile(r"\w[\w.+-]{0,99}")
+
+
+def checked_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"`{name}` cannot be the name of a recipe",
+            "use letters, digits, `-`, `_` and `.`, as in `tf23-cuda10`",
+        )
+    return name
+
+
+class Project:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @classmethod
+    def find(cls, start: Path) -> Project:
+        """The nearest folder, from `start` upward, that has recipes or locks; else `start`."""
+        for folder in (start, *start.parents):
+            project = cls(folder)
+            if project.recipes() or project.locks():
+                return project
+        return cls(start)
+
+    @classmethod
+    def builtin(cls) -> Project:
+        """The recipes that ship with envgen: inside the wheel, or beside the package in a checkout."""
+        package = Path(__file__).resolve().parent
+        return cls(package / "builtin" if (package / "builtin").is_dir() else package.parent)
+
+    def _recipe_files(self) -> list[Path]:
+        found = sorted(self.root.glob("recipes/*"))
+        return [p for p in found if p.suffix.lower() in RECIPE_SUFFIXES and _NAME.fullmatch(p.stem)]
+
+    def recipes(self) -> list[str]:
+        return sorted({path.stem for path in self._recipe_files()})
+
+    def locks(self) -> list[str]:
+        return sorted(path.parent.name for path in self.root.glob(f"locks/*/{LOCK_FILE}"))
+
+    def find_recipe(self, name: str) -> Path | None:
+        found = [path for path in self._recipe_files() if path.stem == name]
+        if len(found) > 1:
+            raise InputError(f"{' and '.join(map(shown, found))} both define `{name}`", "delete or rename one of them")
+        return found[0] if found else None
+
+    def recipe_file(self, name: str) -> Path:
+        if found := self.find_recipe(checked_name(name)):
+            return found
+        known = self.recipes() + Project.builtin().recipes()
+        raise InputError(
+            f"there is no recipe `{name}` in {self.root / 'recipes'}",
+            did_you_mean(name, known, f"`envgen recipes` lists them, and `envgen new {name}` writes one"),
+        )
+
+    def lock_dir(self, name: str) -> Path:
+        return self.root / "locks" / checked_name(name)
+
+    def lock_file(self, name: str) -> Path:
+        return self.lock_dir(name) / LOCK_FILE
+
+    def prefix(self, name: str) -> Path:
+        return self.root / ".envgen" / checked_name(name)

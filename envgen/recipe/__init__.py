@@ -1,0 +1,1 @@
+"""The recipe: its records, its located errors, and `extends`."""

@@ -1,0 +1,137 @@
+"""Loads a recipe together with everything that it extends."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from packaging.utils import canonicalize_name
+
+from envgen.errors import InputError, InputErrors, did_you_mean
+from envgen.files import shown
+from envgen.formats import matchspec, requirements
+from envgen.project import RECIPE_SUFFIXES, Project
+from envgen.recipe.model import Recipe, Request
+from envgen.recipe.reader import MAX_INCLUDE_DEPTH, MAX_INCLUDES, RecipeReader
+
+MAX_ERRORS_SHOWN = 50
+_REQUESTS = ("conda", "pip", "constraints")
+_REPLACED_WHOLE = ("platforms", "channels")
+_PRIORITY_ORDER = ("channels", "indexes", "find_links")
+# Recipe keys that stand for a Conda package.
+_KEY_PACKAGES = {"python": "python", "cuda": "cudatoolkit", "cudnn": "cudnn"}
+
+
+class Loaded(NamedTuple):
+    recipe: Recipe
+    parents: tuple[Path, ...]
+    included: tuple[Path, ...]
+
+
+def package_name(field: str, request: Request) -> str:
+    if field == "conda":
+        return canonicalize_name(matchspec.split(request.spec).name)
+    spec = requirements.parse_spec(request.spec)
+    return spec.name or spec.location
+
+
+def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    """The child's value wins. Its entry for a package replaces the parent's, in either half."""
+    named = {(package_name(f, r), r.group, r.only) for f in ("conda", "pip") for r in child.get(f, ())}
+    named |= {(package, "", "") for key, package in _KEY_PACKAGES.items() if key in child}
+    merged = {key: value for key, value in parent.items() if (_KEY_PACKAGES.get(key), "", "") not in named}
+    if child.get("cuda") == "none":
+        named.add(("cudnn", "", ""))
+        merged = {key: value for key, value in merged.items() if key not in ("cudnn", "cuda_from")}
+    for field in ("conda", "pip"):
+        merged[field] = [
+            request
+            for request in parent.get(field, ())
+            if not named & {(package_name(field, request), request.group, only) for only in ("", request.only)}
+        ]
+    for key, value in child.items():
+        if isinstance(value, dict):
+            merged[key] = {**merged.get(key, {}), **value}
+        elif key in _REPLACED_WHOLE or not isinstance(value, list):
+            merged[key] = value
+        elif key in _PRIORITY_ORDER:
+            merged[key] = value + merged.get(key, [])
+        else:
+            merged[key] = merged.get(key, []) + value
+    return merged
+
+
+def _frozen(key: str, value: Any) -> Any:
+    """Order is kept only where it means something, so that reordering a recipe changes no lock."""
+    if isinstance(value, dict):
+        return dict(sorted(value.items()))
+    if not isinstance(value, list):
+        return value
+    unique = dict.fromkeys(value)
+    if key in _REQUESTS:
+        return tuple(sorted(unique, key=lambda request: (request.group, request.spec, request.only)))
+    return tuple(unique if key in (*_PRIORITY_ORDER, "checks") else sorted(unique))
+
+
+class _Loader:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.errors: list[InputError] = []
+        self.parents: list[Path] = []
+        self.included: list[Path] = []
+
+    def fields(self, chain: tuple[Path, ...]) -> dict[str, Any]:
+        reader = RecipeReader(chain[-1], self.project.root, self.errors)
+        with reader.noting(shown(chain[-1])):
+            reader.read()
+        self.included += reader.included
+        inherited: dict[str, Any] = {}
+        for name in reader.extends:
+            with reader.noting(reader.at(name)):
+                parent = self.parent(str(name), chain)
+                self.parents.append(parent)
+                inherited = _merged(inherited, self.fields((*chain, parent)))
+        inherited.pop("description", None)
+        return _merged(inherited, reader.fields)
+
+    def parent(self, name: str, chain: tuple[Path, ...]) -> Path:
+        builtin = Project.builtin()
+        if "/" in name or name.lower().endswith(RECIPE_SUFFIXES):
+            found = [chain[-1].parent / name, self.project.root / name]
+        else:
+            homes = [builtin] if chain[-1].parent == builtin.root / "recipes" else [self.project, builtin]
+            found = [path for home in homes if (path := home.find_recipe(name))]
+        path = next((path.resolve() for path in found if path.is_file()), None)
+        if path is None:
+            hint = did_you_mean(name, self.project.recipes() + builtin.recipes(), "`envgen recipes` lists them")
+            raise InputError(f"there is no recipe `{name}` to extend", hint)
+        if path in chain:
+            cycle = " -> ".join(step.stem for step in (*chain[chain.index(path) :], path))
+            raise InputError(f"`extends` forms a cycle: {cycle}", "remove one of these `extends`")
+        if len(chain) > MAX_INCLUDE_DEPTH or len(self.parents) > MAX_INCLUDES:
+            limits = f"{MAX_INCLUDE_DEPTH} levels or {MAX_INCLUDES} files"
+            raise InputError(f"`extends` goes past the limit of {limits}", "merge some of the recipes")
+        return path
+
+
+def _contradictions(recipe: Recipe) -> list[InputError]:
+    return [
+        InputError(f"`{key}` has no meaning beside `cuda: none`", "remove one of them", where=recipe.where(key))
+        for key, value in (("cudnn", recipe.cudnn), ("cuda-from", recipe.cuda_from))
+        if value and recipe.cuda == "none"
+    ]
+
+
+def _file_order(error: InputError) -> tuple[str, int]:
+    found = re.fullmatch(r"(.*):(\d+)", error.where)
+    return (found[1], int(found[2])) if found else (error.where, 0)
+
+
+def load(project: Project, path: Path) -> Loaded:
+    loader = _Loader(project)
+    fields = loader.fields((path.resolve(),))
+    recipe = Recipe(**{key: _frozen(key, value) for key, value in fields.items()})
+    if errors := loader.errors + _contradictions(recipe):
+        raise InputErrors(sorted(errors, key=_file_order)[:MAX_ERRORS_SHOWN])
+    return Loaded(recipe, tuple(loader.parents), tuple(loader.included))

@@ -1,0 +1,248 @@
+"""Turns one recipe file into a `Recipe`, noting every mistake with its line."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from envgen.errors import InputError, did_you_mean
+from envgen.files import read_text, shown
+from envgen.formats import matchspec, requirements, yamldoc
+from envgen.formats.requirements import Option, PipSpec
+from envgen.formats.yamldoc import Items, Node, Table, Text
+from envgen.platforms import PLATFORMS, SELECTORS
+from envgen.recipe import values
+from envgen.recipe.model import CUDA_SOURCES, DEFAULT_INDEX, ENGINES, Request
+
+MAX_INCLUDE_DEPTH = 16
+MAX_INCLUDES = 200
+_SCALARS: dict[str, values.Check] = {
+    "description": str,
+    "python": values.python,
+    "cuda": values.cuda,
+    "cudnn": values.cudnn,
+    "cuda-from": values.one_of(CUDA_SOURCES, "a source of CUDA"),
+    "glibc": values.glibc,
+    "macos": values.macos,
+    "as-of": values.date,
+    "engine": values.one_of(ENGINES, "an engine"),
+}
+_LISTS: dict[str, values.Check] = {
+    "platforms": values.one_of(PLATFORMS, "a platform"),
+    "channels": values.source,
+    "indexes": values.source,
+    "no-build-isolation": canonicalize_name,
+    "checks": str,
+}
+KEYS = (*_SCALARS, *_LISTS, "extends", "conda", "pip", "groups", "variables")
+_FROM_ENVIRONMENT_YML = {
+    "name": "remove it: a recipe is named by its file",
+    "dependencies": "list packages under `conda` and `pip`, or convert the file with `envgen import`",
+}
+_selector = values.one_of(SELECTORS, "a selector")
+
+
+class RecipeReader:
+    """Reads one file. `fields` then holds what it sets, under the names of `Recipe`'s fields."""
+
+    def __init__(self, path: Path, root: Path, errors: list[InputError]) -> None:
+        self.path = path
+        self.root = root
+        self.errors = errors
+        self.fields: dict[str, Any] = {"origins": {}}
+        self.extends: list[Text] = []
+        self.included: list[Path] = []
+
+    def at(self, node: Node) -> str:
+        return f"{shown(self.path)}:{node.line if node is not None else 1}"
+
+    @contextlib.contextmanager
+    def noting(self, where: str) -> Iterator[None]:
+        """Record a mistake made inside the block, and carry on after it."""
+        try:
+            yield
+        except InputError as error:
+            error.where = error.where or where
+            self.errors.append(error)
+
+    def read(self) -> None:
+        document = yamldoc.parse(read_text(self.path), shown(self.path), self.errors)
+        for key, node in self.table(document, "a recipe", "python: 3.10").items():
+            self.fields["origins"][str(key)] = self.at(key)
+            with self.noting(self.at(key)):
+                self.read_key(key, node)
+
+    def read_key(self, key: Text, node: Node) -> None:
+        name = key.replace("-", "_")
+        if key not in KEYS:
+            hint = _FROM_ENVIRONMENT_YML.get(key) or did_you_mean(key, KEYS, f"the keys are {', '.join(KEYS)}")
+            raise InputError(f"unknown key `{key}`", hint)
+        if node is None:
+            return
+        if key in _SCALARS:
+            self.fields[name] = _SCALARS[key](str(self.text(node, key)).strip())
+        elif key in _LISTS:
+            for item in self.items(node):
+                with self.noting(self.at(item)):
+                    self.add_to_list(name, _LISTS[key](str(self.text(item, key)).strip()))
+        elif key == "extends":
+            self.extends = [self.text(item, key) for item in self.items(node)]
+        elif key == "variables":
+            self.read_variables(node)
+        elif key == "groups":
+            self.read_groups(node)
+        else:
+            self.read_packages(key, node, "", "")
+
+    def text(self, node: Node, key: str) -> Text:
+        if not isinstance(node, Text):
+            hint = "write one value, and quote it if it holds a colon or brackets"
+            raise InputError(f"`{key}` takes text here, not a list or mapping", hint)
+        if "\0" in node:
+            raise InputError(f"`{key}` holds a NUL character", "remove it")
+        return node
+
+    def items(self, node: Node) -> list[Node]:
+        return [item for item in (node if isinstance(node, Items) else [node]) if item is not None]
+
+    def table(self, node: Node, what: str, example: str) -> Table:
+        if node is not None and not isinstance(node, Table):
+            raise InputError(f"{what} must be a mapping", f"write lines like `{example}`", where=self.at(node))
+        return node or Table()
+
+    def add(self, name: str, item: object) -> None:
+        self.fields.setdefault(name, []).append(item)
+
+    def add_to_list(self, name: str, item: str) -> None:
+        if name in ("channels", "indexes") and item.startswith("."):
+            item = self.relative(self.find(item, self.path.parent))
+        elif name == "indexes" and item.lower() == DEFAULT_INDEX:
+            item = DEFAULT_INDEX
+        elif name == "indexes" and not requirements.is_url(item) and not item.startswith("/"):
+            raise InputError(f"`{item}` is not an index", f"give its address, or `{DEFAULT_INDEX}`")
+        if (name, item) != ("channels", "nodefaults"):
+            self.add(name, item)
+
+    def read_variables(self, node: Node) -> None:
+        found = self.fields.setdefault("variables", {})
+        for name, value in self.table(node, "`variables`", "NAME: value").items():
+            with self.noting(self.at(name)):
+                text = "" if value is None else str(self.text(value, name))
+                found[values.variable(str(name))] = values.no_secret(text)
+
+    def read_groups(self, node: Node) -> None:
+        for group, halves in self.table(node, "`groups`", "dev: {pip: [pytest]}").items():
+            with self.noting(self.at(group)):
+                self.add("groups", values.group(str(group)))
+                for key, packages in self.table(halves, f"group `{group}`", "pip: [pytest]").items():
+                    with self.noting(self.at(key)):
+                        manager = values.one_of(("conda", "pip"), "a key of a group")(key)
+                        self.read_packages(manager, packages, str(group), "")
+
+    def read_packages(self, manager: str, node: Node, group: str, only: str) -> None:
+        for item in _rejoined(self.items(node)):
+            with self.noting(self.at(item)):
+                if isinstance(item, Table):
+                    self.read_selected(manager, item, group)
+                    continue
+                request = Request(str(self.text(item, manager)).strip(), group, only, self.at(item))
+                if manager == "pip":
+                    self.read_pip_line(request, "pip", (self.path,))
+                else:
+                    spec = matchspec.parse(values.no_secret(request.spec))
+                    self.add("conda", dataclasses.replace(request, spec=str(spec)))
+
+    def read_selected(self, manager: str, item: Table, group: str) -> None:
+        for key, packages in item.items():
+            if found := re.fullmatch(r"sel\((.*)\)", key):
+                self.read_packages(manager, packages, group, _selector(found[1]))
+            elif key == "pip":
+                raise InputError("`pip` is nested in a list", "make `pip` a key of its own, beside `conda`")
+            else:
+                sign = "==" if manager == "pip" else "="
+                version = packages if isinstance(packages, Text) else "1.2"
+                raise InputError(f"`{key}: ...` is not a package", f"write it like `{key}{sign}{version}`")
+
+    def read_pip_line(self, request: Request, into: str, chain: tuple[Path, ...]) -> None:
+        parsed = requirements.parse_line(values.no_secret(request.spec))
+        if isinstance(parsed, Option):
+            self.read_pip_option(parsed, request, into, chain)
+            return
+        if parsed.location and into == "constraints":
+            raise InputError("a constraint cannot be an address or path", "move it to `pip`")
+        self.add(into, dataclasses.replace(request, spec=str(self.anchored(parsed, chain[-1].parent))))
+
+    def read_pip_option(self, option: Option, request: Request, into: str, chain: tuple[Path, ...]) -> None:
+        value = option.value
+        if option.name in ("requirement", "constraint"):
+            self.include(value, request, "constraints" if option.name == "constraint" else into, chain)
+        elif option.name in ("index-url", "extra-index-url"):
+            self.add_to_list("indexes", values.source(value))
+        elif option.name == "find-links" and requirements.is_url(value):
+            self.add("find_links", value)
+        elif option.name == "find-links":
+            self.add("find_links", self.relative(self.find(value, chain[-1].parent)))
+        elif option.name in ("no-binary", "only-binary"):
+            for name in value.split(","):
+                self.add(option.name.replace("-", "_"), canonicalize_name(name.strip()))
+        elif option.name == "pre":
+            self.fields["prereleases"] = True
+        if option.name in ("index-url", "no-index"):
+            self.fields["no_default_index"] = True
+
+    def include(self, name: str, request: Request, into: str, chain: tuple[Path, ...]) -> None:
+        if requirements.is_url(name):
+            raise InputError("an included file must be local", "save it in the project")
+        beside = chain[-1].parent / name.removeprefix("file:")
+        path = (beside if beside.is_file() else self.root / name.removeprefix("file:")).resolve()
+        if not path.is_file():
+            raise InputError(f"there is no file `{name}`", "give its path from this file or the project's root")
+        if path in chain:
+            raise InputError(f"`{name}` includes itself", "remove this line")
+        self.included.append(path)
+        if len(chain) > MAX_INCLUDE_DEPTH or len(self.included) > MAX_INCLUDES:
+            limits = f"{MAX_INCLUDE_DEPTH} levels or {MAX_INCLUDES} files"
+            raise InputError(f"includes go past the limit of {limits}", "merge some of the files")
+        for number, line in requirements.logical_lines(read_text(path)):
+            where = f"{shown(path)}:{number}"
+            with self.noting(where):
+                self.read_pip_line(dataclasses.replace(request, spec=line, origin=where), into, (*chain, path))
+
+    def anchored(self, spec: PipSpec, beside: Path) -> PipSpec:
+        """A local requirement with its path made relative to the project's root."""
+        if not spec.location or requirements.is_url(spec.location):
+            return spec
+        return dataclasses.replace(spec, location=self.relative(self.find(spec.location, beside, package=True)))
+
+    def find(self, name: str, beside: Path, *, package: bool = False) -> Path:
+        for path in (self.root / name, beside / name):
+            is_project = any((path / file).is_file() for file in ("pyproject.toml", "setup.py"))
+            if path.is_file() or (is_project if package else path.is_dir()):
+                return path
+        what = "a wheel, an sdist, or a folder with pyproject.toml or setup.py" if package else "there"
+        raise InputError(f"`{name}` is not {what}", "give its path from the project's root")
+
+    def relative(self, path: Path) -> str:
+        text = Path(os.path.relpath(path, self.root)).as_posix()
+        return text if re.match(r"\.\.?(/|$)", text) else f"./{text}"
+
+
+def _rejoined(items: list[Node]) -> list[Node]:
+    """Undo YAML's split of `[numpy>=1.16,<1.19]` at the comma."""
+    joined: list[Node] = []
+    for item in items:
+        last = joined[-1] if joined else None
+        if isinstance(item, Text) and isinstance(last, Text) and re.match(r"[<>=!~]", item):
+            whole = Text(f"{last},{item}")
+            whole.line = last.line
+            joined[-1] = whole
+        else:
+            joined.append(item)
+    return joined

@@ -1,0 +1,94 @@
+"""Checks on single values. Recipes and locks are held to the same ones."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from collections.abc import Callable, Collection
+
+from envgen.errors import InputError, did_you_mean
+from envgen.formats import matchspec
+from envgen.redaction import holds_secret
+
+Check = Callable[[str], str]
+_RESERVED_VARIABLES = ("PATH", "CONDA_PREFIX", "PYTHONHOME")
+
+
+def one_of(known: Collection[str], what: str) -> Check:
+    def check(text: str) -> str:
+        if text.lower() not in known:
+            raise InputError(f"`{text}` is not {what}", did_you_mean(text, known, f"use one of {', '.join(known)}"))
+        return text.lower()
+
+    return check
+
+
+def matching(pattern: str, what: str, hint: str) -> Check:
+    compiled = re.compile(pattern, re.ASCII)
+
+    def check(text: str) -> str:
+        if not compiled.fullmatch(text):
+            raise InputError(f"`{text}` is not {what}", hint)
+        return text
+
+    return check
+
+
+group = matching(r"\w[\w.-]*", "a group's name", "use letters, digits, `-` and `_`")
+glibc = matching(r"2\.\d{1,2}", "a glibc version", 'write it like "2.17"')
+cudnn = matching(r"\d{1,2}(\.\d{1,3}){0,3}", "a cuDNN version", 'write it like "7.6.5"')
+_cuda = matching(r"none|\d{1,2}(\.\d{1,3}){0,2}", "a CUDA version", 'write it like "10.1", or `none` for CPU only')
+_macos = matching(r"[1-9]\d(\.\d{1,2})?", "a macOS version", 'write it like "13.0"')
+version_range = matching(r"[\w=<>!~.*,|]+", "a Python version", 'write it like "3.10" or ">=3.9,<3.12"')
+_variable = matching(r"[A-Za-z_]\w*", "a variable's name", "use letters, digits and `_`, and start with a letter")
+
+
+def cuda(text: str) -> str:
+    return _cuda(text.lower().removesuffix(".*"))
+
+
+def macos(text: str) -> str:
+    return text if "." in _macos(text) else f"{text}.0"
+
+
+def python(text: str) -> str:
+    text = version_range("".join(text.split()))
+    problem = InputError(f"`{text}` is not a Python version", 'write it like "3.10" or ">=3.9,<3.12"')
+    if not re.match(r"[=<>!~]*[23](?!\d)", text) or re.search(r",\d", text):
+        raise problem
+    try:
+        matchspec.parse(matchspec.with_version("python", text))
+    except InputError:
+        raise problem from None
+    return text
+
+
+def date(text: str) -> str:
+    try:
+        if parts := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)([T ]00:00(:00)?Z?)?", text):
+            return datetime.date(int(parts[1]), int(parts[2]), int(parts[3])).isoformat()
+    except ValueError:
+        pass
+    raise InputError(f"`{text}` is not a date", "write year, month and day, like 2021-06-30")
+
+
+def variable(name: str) -> str:
+    if _variable(name) in _RESERVED_VARIABLES or name.startswith("_ENVGEN"):
+        raise InputError(f"`{name}` is set by activation", "remove it from `variables`")
+    return name
+
+
+def no_secret(text: str) -> str:
+    if holds_secret(text):
+        raise InputError(
+            "this address spells out a password or token, which would end up in the lock",
+            "write `${NAME}` in its place and export NAME, or put the login in ~/.netrc",
+        )
+    return text
+
+
+def source(text: str) -> str:
+    """A channel or index: a name, an address or a folder."""
+    if not no_secret(text).isprintable() or text.startswith("-") or (" " in text and text[0] not in "./"):
+        raise InputError(f"`{text}` is not one name or address", "give each a list item of its own")
+    return text.rstrip("/") or text

@@ -1,0 +1,110 @@
+"""Recipe to lock, for every platform."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection, Mapping, Sequence
+
+from envgen.errors import InputError, Unsolvable, did_you_mean
+from envgen.formats.requirements import PipSpec, parse_spec
+from envgen.lock.graph import Graph, assign_groups
+from envgen.lock.model import Inputs, Lock, Solution
+from envgen.recipe.model import Manager, Recipe, Request
+from envgen.solve import engine, pins
+from envgen.solve.channels import Channels
+from envgen.solve.joint import Solved, Tools
+from envgen.solve.target import Target
+from envgen.sources.fetcher import Fetcher
+from envgen.stack import inputs, planning
+from envgen.stack.spec import Spec
+
+_MAX_PLANS = 4
+
+
+def _solution(recipe: Recipe, spec: Spec, solved: Solved) -> Solution:
+    solution = Solution(conda=solved.conda, pip=solved.pip)
+    markers = Target.of(spec.platform, solution.python, spec.virtual_packages).markers
+    roots: dict[str, list[tuple[Manager, str]]] = {}
+    for request in spec.conda:
+        roots.setdefault(request.group, []).append(("conda", request.spec))
+    for request in spec.pip:
+        if parse_spec(request.spec).applies(markers):
+            roots.setdefault(request.group, []).append(("pip", request.spec))
+    solution = assign_groups(solution, roots)
+    graph = Graph(solution)
+    return dataclasses.replace(
+        solution,
+        virtual_packages=spec.virtual_packages,
+        stacks=spec.stacks,
+        choices=spec.choices + tuple(choice for choice in spec.bound_reasons if graph.find(choice.subject)),
+        activation=spec.activation,
+        added=Inputs(
+            tuple(request.spec for request in spec.conda if request not in recipe.conda),
+            tuple(request.spec for request in spec.pip if request not in recipe.pip),
+        ),
+        inputs=inputs.after_solving(spec, solution, solved.demands),
+    )
+
+
+def _solve_planned(tools: Tools, spec: Spec, previous: Solution, update: Collection[str]) -> tuple[Spec, Solved]:
+    """Plan and solve in turn, since which frameworks are there, and in which versions, shows only in a solution."""
+    settled: tuple[Request, ...] = ()
+    for _ in range(_MAX_PLANS):
+        solved = pins.solve(tools, dataclasses.replace(spec, bounds=spec.bounds + settled), previous, update)
+        found = planning.frameworks_in(Solution(conda=solved.conda, pip=solved.pip))
+        exact = planning.plan(tools.recipe, spec.platform, found, solved=True)
+        if exact == spec:
+            return exact, dataclasses.replace(solved, demands=_without(solved, settled))
+        spec, settled = exact, planning.holding(found)
+    raise Unsolvable("the choice of framework releases did not settle", "pin the framework's version")
+
+
+def _without(solved: Solved, bounds: Sequence[Request]) -> dict[str, list[PipSpec]]:
+    dropped = {parse_spec(bound.spec) for bound in bounds}
+    kept = {name: [spec for spec in specs if spec not in dropped] for name, specs in solved.demands.items()}
+    return {name: specs for name, specs in kept.items() if specs}
+
+
+def _lock_platform(tools: Tools, fresh: Spec, previous: Solution, update: Collection[str]) -> Solution:
+    report, platform = tools.channels.fetcher.report, fresh.platform
+    report.step(f"Solving for {platform}")
+    moving = {package.name for name in update for package in Graph(previous).find(name)}
+    kept = [each for each in planning.frameworks_in(previous) if not moving & {each.package, each.holder}]
+    try:
+        spec, solved = _solve_planned(tools, planning.plan(tools.recipe, platform, kept), previous, update)
+    except (Unsolvable, InputError):
+        if not kept or planning.plan(tools.recipe, platform, kept) == fresh:
+            raise
+        spec, solved = _solve_planned(tools, fresh, previous, update)
+    solution = _solution(tools.recipe, spec, solved)
+    for choice in solution.choices:
+        if choice not in previous.choices:
+            report.note(f"{choice.value}: {choice.reason}")
+    for note in solved.notes:
+        report.note(note)
+    for warning in (*spec.warnings, *planning.review(solution)):
+        report.warn(warning)
+    return solution
+
+
+def make_lock(
+    fetcher: Fetcher,
+    recipe: Recipe,
+    previous: Mapping[str, Solution],
+    *,
+    platforms: Sequence[str],
+    update: Collection[str] = (),
+    engine_name: str = "",
+    run_code: bool = True,
+) -> Lock:
+    for name in update if previous else ():
+        if not any(Graph(solution).find(name) for solution in previous.values()):
+            known = {package.name for solution in previous.values() for package in solution.packages}
+            raise InputError(f"`{name}` is not in the lock", did_you_mean(name, known, "`envgen list` shows what is"))
+    # Planning refuses what cannot work, before anything is fetched.
+    specs = [planning.plan(recipe, platform) for platform in platforms]
+    tools = Tools(recipe, Channels(fetcher, recipe), engine.named(engine_name or recipe.engine), run_code)
+    return Lock(
+        recipe,
+        {s.platform: _lock_platform(tools, s, previous.get(s.platform, Solution()), update) for s in specs},
+    )

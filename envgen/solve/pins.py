@@ -1,0 +1,117 @@
+"""Solves a spec while moving as little as possible from an earlier lock."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection
+
+from packaging.version import Version
+from rattler import MatchSpec
+from rattler import Version as CondaVersion
+
+from envgen.errors import EnvgenError, Unsolvable
+from envgen.formats import matchspec
+from envgen.formats.requirements import parse_spec
+from envgen.lock.graph import Graph
+from envgen.lock.model import CondaPackage, PipPackage, Solution, series
+from envgen.prefix.conda_half import to_record
+from envgen.solve.joint import JointSolve, Leanings, Solved, Tools
+from envgen.solve.pip_half import PipConflict
+from envgen.stack.spec import Spec
+
+_OLDEST_PYTHON = 6
+
+
+def _fits_conda(spec: Spec, package: CondaPackage) -> bool:
+    specs = (matchspec.split(request.spec) for request in spec.conda + spec.conda_bounds)
+    record = to_record(package, "file:///", "file:///")
+    return all(MatchSpec(s.bare).matches(record) for s in specs if s.name == package.name) and all(
+        _fits_pip(spec, name, version) for name, version in package.provides.items()
+    )
+
+
+def _fits_pip(spec: Spec, name: str, version: str) -> bool:
+    specs = (parse_spec(request.spec) for request in spec.pip + spec.bounds)
+    return all(s.allows(version) and not s.location for s in specs if s.name == name and not s.marker)
+
+
+def _held(spec: Spec, leanings: Leanings) -> Leanings:
+    """The pins as constraints, except those that the spec itself rules out."""
+    conda = (f"{p.name} =={p.version} {p.build}" for p in leanings.conda if _fits_conda(spec, p))
+    pip = (f"{p.name}=={p.version}" for p in leanings.pip if p.index and _fits_pip(spec, p.name, p.version))
+    return dataclasses.replace(
+        leanings,
+        conda_constraints=(*leanings.conda_constraints, *conda),
+        pip_constraints=(*leanings.pip_constraints, *pip),
+        explain=False,
+    )
+
+
+def _on_a_python_that_works(tools: Tools, spec: Spec, leanings: Leanings) -> Solved:
+    """Where the recipe leaves Python open, step down from one that the overlay has no wheels for."""
+    solve = JointSolve(tools, spec, dataclasses.replace(leanings, may_step_down=True))
+    reason = ""
+    while True:
+        try:
+            solved = solve.run()
+        except Unsolvable as error:
+            if not (isinstance(error, PipConflict) and error.older_python_may_do):
+                if not reason:
+                    raise
+                break
+            reason = reason or f"{', '.join(error.names)} cannot be had as wheels for Python {series(solve.python)}"
+            older = (*leanings.conda_constraints, f"python <{series(solve.python)}.0a0")
+            stepped = dataclasses.replace(leanings, conda_constraints=older, may_step_down=True, explain=False)
+            if int(solve.python.split(".")[1]) <= _OLDEST_PYTHON:
+                break
+            solve = JointSolve(tools, spec, stepped)
+        else:
+            note = f"python {series(solve.python)}: {reason}"
+            return dataclasses.replace(solved, notes=(note, *solved.notes)) if reason else solved
+    return JointSolve(tools, spec, leanings).run()
+
+
+def _keeping(tools: Tools, spec: Spec, leanings: Leanings) -> Solved:
+    if leanings.conda or leanings.pip:
+        try:
+            return JointSolve(tools, spec, _held(spec, leanings)).run()
+        except Unsolvable:
+            pass
+    return _on_a_python_that_works(tools, spec, leanings)
+
+
+def _newer(old: CondaPackage | PipPackage, new: CondaPackage | PipPackage) -> bool:
+    if old.manager != new.manager:
+        return False
+    if isinstance(new, CondaPackage):
+        return CondaVersion(new.version) >= CondaVersion(old.version)
+    return bool(new.index) and Version(new.version) >= Version(old.version)
+
+
+def solve(tools: Tools, spec: Spec, previous: Solution, update: Collection[str] = ()) -> Solved:
+    """`update` names packages that are to be as new as they can, whatever that forces."""
+    leanings = Leanings(previous.conda, previous.pip)
+    moving = [package for name in update for package in Graph(previous).find(name)]
+    if not moving:
+        return _keeping(tools, spec, leanings)
+    staying = Leanings(
+        tuple(p for p in previous.conda if p not in moving), tuple(p for p in previous.pip if p not in moving)
+    )
+
+    # A solve with no pins shows how far they can go.
+    python = () if previous.python in moving else (f"python {series(previous.python.version)}.*",)
+    try:
+        ahead = JointSolve(tools, spec, Leanings(conda_constraints=python, explain=False)).run()
+    except EnvgenError:
+        return _keeping(tools, spec, staying)
+    graph = Graph(Solution(conda=ahead.conda, pip=ahead.pip))
+    goals = [new for old in moving for new in graph.find(old.name) if new.name == old.name and _newer(old, new)]
+    aimed = dataclasses.replace(
+        staying,
+        conda_constraints=tuple(f"{p.name} >={p.version}" for p in goals if p.manager == "conda"),
+        pip_constraints=tuple(f"{p.name}>={p.version.partition('+')[0]}" for p in goals if p.manager == "pip"),
+    )
+    try:
+        return _keeping(tools, spec, aimed)
+    except Unsolvable:
+        return _keeping(tools, spec, staying)

@@ -1,0 +1,116 @@
+"""Which Python distributions a Conda package holds, read from its own list of files."""
+
+from __future__ import annotations
+
+import asyncio
+import dataclasses
+import json
+import re
+from collections.abc import Sequence
+
+from packaging.version import InvalidVersion, Version
+from rattler.package_streaming import PackageArchive, fetch_raw_package_file_from_url
+
+from envgen.formats import matchspec
+from envgen.formats.metadata import Metadata
+from envgen.lock.model import CondaPackage
+from envgen.prefix.contents import split_metadata_name
+from envgen.solve.channels import Channels
+
+_ENTRY = re.compile(r"(?:(?:lib/python[^/]+|Lib|lib)/)?site-packages/[^/]+\.(?:dist-info|egg-info|egg)(?=/|$)")
+# Packages that hold a distribution's modules but, in some builds, no metadata for it.
+_UNDECLARED = {"py-opencv": ("opencv-python", "opencv-python-headless")}
+
+
+def _holds_python_code(package: CondaPackage) -> bool:
+    return package.noarch == "python" or any(
+        matchspec.split(spec).name in ("python", "python_abi") for spec in package.depends
+    )
+
+
+async def _read(channels: Channels, package: CondaPackage, *paths: str) -> str:
+    """The first of these files that the package has. Only that much of a remote archive is fetched."""
+    address = channels.addresses[package.channel].join(package.subdir, package.file)
+    for path in paths:
+        try:
+            if address.is_local:
+                data = await (await PackageArchive.from_path(address.path)).read_file(path)
+            else:
+                data = await fetch_raw_package_file_from_url(channels.client, channels.url_of(package), path)
+        except FileNotFoundError:
+            continue
+        except Exception as error:  # rattler's exceptions have no common base
+            raise channels.unreachable(Exception(f"{package.file}\n{error}")) from None
+        if data is not None:
+            return data.decode("utf-8", "replace")
+    return ""
+
+
+async def _entries(channels: Channels, package: CondaPackage, limit: asyncio.Semaphore) -> list[str]:
+    cache = channels.fetcher.cache
+    found: list[str] | None = cache.fact("entries", package.sha256)
+    if found is None:
+        async with limit:
+            text = await _read(channels, package, "info/paths.json", "info/files")
+        paths = [each["_path"] for each in json.loads(text)["paths"]] if text[:1] == "{" else text.splitlines()
+        found = sorted({entry[0] for path in paths if (entry := _ENTRY.match(path))})
+        cache.learn(found, "entries", package.sha256)
+    return found
+
+
+def _all_entries(channels: Channels, packages: Sequence[CondaPackage]) -> list[list[str]]:
+    async def gather() -> list[list[str]]:
+        limit = asyncio.Semaphore(16)
+        return await asyncio.gather(*(_entries(channels, package, limit) for package in packages))
+
+    return asyncio.run(gather())
+
+
+def pip_version(*spellings: str) -> str:
+    """The first that is a version to pip."""
+    for spelling in spellings:
+        for attempt in (spelling, spelling.replace("_", "+", 1)):
+            try:
+                return str(Version(attempt))
+            except InvalidVersion:
+                continue
+    return "0"
+
+
+def provided_by(channels: Channels, packages: Sequence[CondaPackage]) -> list[dict[str, str]]:
+    found = []
+    for package, entries in zip(packages, _all_entries(channels, packages), strict=True):
+        named = [split_metadata_name(entry.rpartition("/")[2]) for entry in entries]
+        named = named or [(name, "") for name in _UNDECLARED.get(package.name, ())]
+        valid = (pair for pair in named if re.fullmatch(r"[a-z0-9][a-z0-9-]*", pair[0]))
+        found.append({name: pip_version(version, package.version) for name, version in valid})
+    return found
+
+
+def with_provides(channels: Channels, packages: Sequence[CondaPackage]) -> tuple[CondaPackage, ...]:
+    """Where two packages hold one distribution, the one that is named after it counts as its owner."""
+    readable = list(filter(_holds_python_code, packages))
+    provided = dict(zip((package.name for package in readable), provided_by(channels, readable), strict=True))
+    owner: dict[str, str] = {}
+    for name, distributions in provided.items():
+        for distribution in distributions:
+            if distribution not in owner or name == distribution:
+                owner[distribution] = name
+    return tuple(
+        dataclasses.replace(p, provides={d: v for d, v in provided.get(p.name, {}).items() if owner[d] == p.name})
+        for p in packages
+    )
+
+
+def metadata_of(channels: Channels, package: CondaPackage, distribution: str) -> Metadata:
+    """Needed only to learn what a distribution's extras require."""
+    cache, key = channels.fetcher.cache, ("conda-metadata", package.sha256, distribution)
+    if (text := cache.fact(*key)) is None:
+        text = ""
+        for entry in _all_entries(channels, [package])[0]:
+            if split_metadata_name(entry.rpartition("/")[2])[0] == distribution:
+                names = ["METADATA"] if entry.endswith(".dist-info") else ["PKG-INFO", "requires.txt"]
+                texts = [asyncio.run(_read(channels, package, f"{entry}/{name}")) for name in names]
+                text = str(Metadata(texts[0]).with_egg_requirements("".join(texts[1:])))
+        cache.learn(text, *key)
+    return Metadata(text)

@@ -1,0 +1,192 @@
+"""The releases that a recipe's indexes offer to one target, with one best file for each."""
+
+from __future__ import annotations
+
+import functools
+import re
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from envgen.formats.metadata import Metadata, admits_python
+from envgen.formats.simple_index import Link
+from envgen.lock.model import PipPackage
+from envgen.recipe.model import Recipe
+from envgen.solve.target import Target
+from envgen.sources import wheel_metadata
+from envgen.sources.fetcher import Fetcher, Listing
+
+_WHEEL = re.compile(r"(?P<name>[^-]+)-(?P<version>[^-]+)(?:-(?P<build>\d+)[^-]*)?-(?P<tag>[^-]+-[^-]+-[^-]+)\.whl")
+_SDIST = re.compile(r"(?P<name>.+?)-(?P<version>\d[^-]*(?:-[\w.]+)?)\.(?:tar\.gz|tgz|zip|tar\.bz2|tar\.xz)")
+_SAFE_FILE = re.compile(r"\w[\w.+!-]*", re.ASCII)
+_NO_WHEEL = 1 << 30
+_canonical = functools.cache(canonicalize_name)
+
+
+@functools.cache
+def _version(text: str) -> Version | None:
+    try:
+        return Version(text)
+    except InvalidVersion:
+        return None
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str
+    version: Version
+    link: Link
+
+    @property
+    def is_wheel(self) -> bool:
+        return self.link.file.endswith(".whl")
+
+
+@dataclass
+class Project:
+    """What the first source that has a name offers under it."""
+
+    index: str = ""
+    find_links: bool = False
+    listing: Listing | None = None
+    releases: dict[Version, Release] = field(default_factory=dict)
+    # Why each other version is of no use to the target.
+    unusable: dict[Version, str] = field(default_factory=dict)
+    for_older_python: set[Version] = field(default_factory=set)
+    is_compiled: bool = False
+
+    def newest_first(self) -> list[Release]:
+        return [release for _, release in sorted(self.releases.copy().items(), reverse=True)]
+
+
+class Releases:
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        recipe: Recipe,
+        target: Target,
+        kept_files: Collection[str],
+        hashes: Mapping[str, Collection[str]],
+    ) -> None:
+        self.fetcher = fetcher
+        self.recipe = recipe
+        self.target = target
+        self.kept_files = kept_files
+        self.hashes = hashes
+        self.projects: dict[str, Project] = {}
+        self._metadata: dict[str, Metadata] = {}
+        self._turns: dict[str, threading.Lock] = {}
+
+    def project(self, name: str) -> Project:
+        with self._turns.setdefault(name, threading.Lock()):
+            if name not in self.projects:
+                self.projects[name] = self._read_project(name)
+            return self.projects[name]
+
+    def _read_project(self, name: str) -> Project:
+        sources = [(place, True) for place in self.recipe.find_links] + [(i, False) for i in self.recipe.index_order]
+        for index, find_links in sources:
+            listing = self.fetcher.listing(index, name, find_links=find_links)
+            files = list(_files_of(name, listing or ()))
+            if files or (listing is not None and not find_links):
+                project = Project(index, find_links, listing)
+                self._choose_files(name, project, files)
+                return project
+        return Project()
+
+    def _obstacle(self, name: str, link: Link, tag: str) -> str:
+        recipe = self.recipe
+        if tag and self.target.rank(tag) is None:
+            return f"has no wheel for {self.target}"
+        if link.requires_python and not admits_python(link.requires_python, self.target.python):
+            return f"needs Python {link.requires_python}"
+        if recipe.as_of and link.uploaded[:10] > recipe.as_of:
+            return f"came out after {recipe.as_of}"
+        if {name, ":all:"} & set(recipe.no_binary if tag else recipe.only_binary):
+            return "has only wheels, which are ruled out" if tag else "would have to be built, which is ruled out"
+        if link.sha256 and link.sha256 not in self.hashes.get(name, (link.sha256,)):
+            return "has no file with the given --hash"
+        return ""
+
+    def _choose_files(self, name: str, project: Project, files: list[tuple[Version, Link, str, int]]) -> None:
+        best: dict[Version, tuple[tuple[bool, bool, int, int, str], Link]] = {}
+        for version, link, tag, build in files:
+            project.is_compiled = project.is_compiled or bool(tag and not tag.endswith("-any"))
+            if obstacle := self._obstacle(name, link, tag):
+                if obstacle.startswith(("needs", "came")) or version not in project.unusable:
+                    project.unusable[version] = obstacle
+                if self.target.fits_older_python(tag):
+                    project.for_older_python.add(version)
+                continue
+            rank = self.target.rank(tag) if tag else None
+            order = (
+                link.file not in self.kept_files,
+                link.yanked,
+                _NO_WHEEL if rank is None else rank,
+                -build,
+                link.file,
+            )
+            if version not in best or order < best[version][0]:
+                best[version] = (order, link)
+        for version, (_, link) in best.items():
+            project.releases[version] = Release(name, version, link)
+            project.unusable.pop(version, None)
+
+    def rule_out(self, release: Release, reason: str) -> None:
+        project = self.project(release.name)
+        project.releases.pop(release.version, None)
+        project.unusable[release.version] = reason
+
+    def admit(self, release: Release, metadata: Metadata) -> bool:
+        """Rule a release out if its own metadata says so, since many mirrors leave that off their pages."""
+        if not metadata.name:
+            self.rule_out(release, "is not a valid wheel")
+        elif not admits_python(metadata.requires_python, self.target.python):
+            self.rule_out(release, f"needs Python {metadata.requires_python}")
+        return release.version in self.project(release.name).releases
+
+    def wheel_metadata(self, release: Release) -> Metadata | None:
+        """None if the wheel turns out to be unusable."""
+        link, project = release.link, self.project(release.name)
+        with self._turns.setdefault(link.file, threading.Lock()):
+            if link.file not in self._metadata:
+                key = ("metadata", project.index, link.sha256)
+                if (text := self.fetcher.cache.fact(*key)) is None:
+                    assert project.listing
+                    text = str(Metadata(wheel_metadata.fetch(self.fetcher, project.listing.address(link), link)))
+                    if text and link.sha256:
+                        self.fetcher.cache.learn(text, *key)
+                self._metadata[link.file] = Metadata(text)
+        return self._metadata[link.file] if self.admit(release, self._metadata[link.file]) else None
+
+    def package(self, release: Release) -> PipPackage:
+        """A release as the lock names it. Where the index gives no sha256, the file is fetched to find it."""
+        link, project = release.link, self.project(release.name)
+        sha256, size = link.sha256, link.size
+        if not sha256:
+            assert project.listing
+            path = self.fetcher.download(project.listing.address(link), link.file, size=size)
+            sha256, size = path.parent.name, path.stat().st_size
+        version = str(release.version)
+        return PipPackage(
+            release.name, version, project.index, project.find_links, file=link.file, sha256=sha256, size=size
+        )
+
+
+def _files_of(name: str, links: Collection[Link]) -> Iterator[tuple[Version, Link, str, int]]:
+    """Each of the project's files with its version, wheel tag and build number."""
+    for link in links:
+        wheel = _WHEEL.fullmatch(link.file)
+        found = wheel or _SDIST.fullmatch(link.file)
+        if found and _canonical(found["name"]) != name and not wheel:
+            stem = link.file[: found.end("version")]
+            project, version = stem[: len(name)], stem[len(name) + 1 :]
+        elif found:
+            project, version = found["name"], found["version"]
+        else:
+            continue
+        if _canonical(project) == name and _SAFE_FILE.fullmatch(link.file) and (parsed := _version(version)):
+            yield parsed, link, wheel["tag"] if wheel else "", int(wheel["build"] or 0) if wheel else 0

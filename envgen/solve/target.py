@@ -1,0 +1,93 @@
+"""The machine and Python that the overlay is chosen for. Nothing here looks at the host."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from packaging import tags
+from packaging.version import Version
+
+from envgen.lock.model import CondaPackage
+from envgen.platforms import PLATFORMS, family
+
+_OLD_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
+
+
+@dataclass(frozen=True)
+class Target:
+    platform: str
+    python: str
+    # The glibc or macOS version that the lock assumes.
+    system: str = ""
+    free_threaded: bool = False
+
+    @classmethod
+    def of(cls, platform: str, python: CondaPackage, virtual_packages: Mapping[str, str]) -> Target:
+        system = virtual_packages.get("__glibc") or virtual_packages.get("__osx", "")
+        release = ".".join(map(str, (*Version(python.version).release, 0, 0)[:3]))
+        return cls(platform, release, system, bool(re.search(r"_cp\d+t$", python.build)))
+
+    @property
+    def minor(self) -> tuple[int, ...]:
+        return Version(self.python).release[:2]
+
+    def __str__(self) -> str:
+        system = {"linux": f" (glibc {self.system})", "osx": f" (macOS {self.system})"}.get(family(self.platform), "")
+        return f"Python {'.'.join(map(str, self.minor))} on {self.platform}{system}"
+
+    @functools.cached_property
+    def platform_tags(self) -> list[str]:
+        machine = PLATFORMS[self.platform].machine
+        if family(self.platform) == "win":
+            return ["win_amd64"]
+        major, minor = Version(self.system).release[:2]
+        if family(self.platform) == "osx":
+            return list(tags.mac_platforms((major, minor), machine))
+        names = (name for glibc in range(minor, 4, -1) for name in (f"manylinux_2_{glibc}", _OLD_MANYLINUX.get(glibc)))
+        return [f"{name}_{machine}" for name in (*names, "linux") if name]
+
+    @functools.cached_property
+    def _ranks(self) -> dict[str, int]:
+        interpreter = "cp{}{}".format(*self.minor)
+        flags = "t" if self.free_threaded else "m" if self.minor < (3, 8) else ""
+        ordered = (
+            *tags.cpython_tags(self.minor, [interpreter + flags], self.platform_tags),
+            *tags.compatible_tags(self.minor, interpreter, self.platform_tags),
+        )
+        return {str(tag): rank for rank, tag in reversed(list(enumerate(ordered)))}
+
+    @functools.cache  # noqa: B019 - a handful of targets, for the length of one command
+    def rank(self, wheel_tag: str) -> int | None:
+        """How well a wheel's `python-abi-platform` fits: lower is better, and None is not at all."""
+        try:
+            return min(
+                (self._ranks[str(t)] for t in tags.parse_tag(wheel_tag) if str(t) in self._ranks),
+                default=None,
+            )
+        except ValueError:
+            return None
+
+    @functools.cache  # noqa: B019
+    def fits_older_python(self, wheel_tag: str) -> bool:
+        found = re.fullmatch(r"cp3(\d+)-[^-]+-(.+)", wheel_tag)
+        return bool(found and int(found[1]) < self.minor[1] and set(found[2].split(".")) & set(self.platform_tags))
+
+    @functools.cached_property
+    def markers(self) -> dict[str, str]:
+        known = PLATFORMS[self.platform]
+        return {
+            "implementation_name": "cpython",
+            "implementation_version": self.python,
+            "os_name": "nt" if known.system == "Windows" else "posix",
+            "platform_machine": known.machine,
+            "platform_python_implementation": "CPython",
+            "platform_release": "0",
+            "platform_system": known.system,
+            "platform_version": "0",
+            "python_full_version": self.python,
+            "python_version": ".".join(map(str, self.minor)),
+            "sys_platform": known.sys_platform,
+        }

@@ -1,0 +1,1 @@
+"""Where packages come from: addresses, credentials, downloads and the cache."""

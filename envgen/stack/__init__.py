@@ -1,0 +1,1 @@
+"""Recipe to spec: the catalog of frameworks, its rules, and what the host can run."""

@@ -1,0 +1,212 @@
+name: tensorflow
+title: TensorFlow
+source: >-
+  Pythons and dates: the files on PyPI. CUDA, architectures and search paths: cuda_config.h, the embedded
+  device code and the ELF headers of the last Linux wheel of each minor release. cuDNN's minor version:
+  TensorFlow's table of tested builds, and from 2.14 its `and-cuda` extra.
+
+distributions:
+- {name: tensorflow, gpu: ["==1.15.0", ">=2.1"]}
+- {name: tensorflow-gpu, gpu: [">=0"], exists: "<2.11.1"}
+- {name: tensorflow-cpu, exists: ">=1.15"}
+conda: [tensorflow, tensorflow-gpu, tensorflow-cpu]
+conda-build-of: tensorflow
+conda-cpu: [tensorflow-cpu]
+gpu-platforms: {linux-64: ">=0", win-64: "<2.11"}
+loaders: ["tensorflow*/libtensorflow_framework.so*"]
+needs-avx: ">=1.6"
+# These wheels have DT_RUNPATH, which hides the DT_RPATH by which Conda's Python would find lib/.
+needs-search-path: ">=2.7"
+# Keras's optimizers compile with XLA, which reads libdevice and runs ptxas.
+needs-xla-tools: ">=2.11"
+
+stubs:
+- package: tensorflow-gpu<2.12
+  reason: tensorflow-gpu 2.12 is a stub that fails on install, and 2.11.0 was the last real one
+  source: TensorFlow 2.12.0 release notes
+
+bounds:
+- versions: "<2.9.1"
+  package: protobuf<3.21
+  wheels-only: true
+  reason: with a newer protobuf, the import fails on its generated descriptors
+  source: tensorflow/tensorflow#56266
+- versions: "<2.4"
+  package: numpy<1.20
+  reason: with a newer numpy, LSTM and GRU layers cannot be built
+  source: tensorflow/tensorflow#47691
+- versions: ">=2.4,<2.7"
+  package: numpy<1.24
+  reason: it uses `np.object`, which numpy 1.24 removed
+  source: tensorflow/tensorflow#62479
+- versions: ">=2.7,<2.18"
+  package: numpy<2
+  reason: it was compiled against numpy 1, and fails to import on numpy 2
+  source: TensorFlow 2.17 announcement
+- versions: "<2.4"
+  package: h5py<3
+  reason: with h5py 3, a saved model cannot be loaded
+  source: tensorflow/tensorflow#44467
+- versions: ">=1.6,<1.15"
+  package: gast<0.3
+  reason: AutoGraph uses `gast.Num`, which gast 0.3 removed
+  source: TensorFlow 1.15 pins gast 0.2.2 for this
+- versions: ">=2.6,<2.6.2"
+  package: keras<2.7
+  reason: Keras 2.7 registers a metric twice, and the import fails
+  source: tensorflow/tensorflow#52937
+- versions: ">=2.6,<2.6.2"
+  package: tensorflow-estimator<2.7
+  reason: a newer estimator expects a newer TensorFlow
+  source: TensorFlow 2.6.2 declares this bound
+- versions: ">=2.16,<2.18"
+  package: keras<3.6
+  reason: beside the numpy 1 that this release needs, a newer Keras cannot save a model
+  source: scripts/matrix.py
+- versions: "<2.21"
+  package: setuptools<82
+  reason: TensorBoard imports `pkg_resources`, which setuptools 82 removed
+  source: tensorflow/tensorboard#7064
+
+builds:
+  cuda9: &cuda9
+    cuda: "9.0"
+    cudnn: "7.0"
+    conda-cudnn: ">=7.1,<8"
+    sass: &kepler-to-volta [3.5, 3.7, 5.2, 6.0, 6.1, 7.0]
+    ptx: *kepler-to-volta
+    libraries: [cudart, cublas, cufft, curand, cusolver, cudnn]
+    linked: true
+  cuda9-sm37: {<<: *cuda9, sass: [3.7], ptx: [3.7]}
+  cuda10.0: &cuda10
+    cuda: "10.0"
+    cudnn: "7.6"
+    sass: *kepler-to-volta
+    ptx: *kepler-to-volta
+    libraries: [cudart, cublas, cufft, curand, cusolver, cusparse, cudnn]
+  cuda10.0-cudnn7.4: {<<: *cuda10, cudnn: "7.4", conda-cudnn: "7.6"}
+  cuda10.0-linked: {<<: *cuda10, cudnn: "7.4", conda-cudnn: "7.6", linked: true}
+  # CUDA 10.2 has the same library names as 10.1, but for the runtime.
+  cuda10.1: &cuda101 {<<: *cuda10, cuda: "10.1", beside-runtime: ["10.2"]}
+  cuda10.1-ptx70: {<<: *cuda101, ptx: [7.0]}
+  # From 11.1, libcusolver has another name.
+  cuda11.0: &cuda11
+    cuda: "11.0"
+    cudnn: "8.0"
+    sass: [3.5, 5.0, 6.0, 7.0, 7.5, 8.0]
+    ptx: [8.0]
+    libraries: [cudart, cublas, cublasLt, cufft, curand, cusolver, cusparse, cudnn]
+  cuda11.2: &cuda112 {<<: *cuda11, cuda: "11.2", accepts: ">=11.1,<12", cudnn: "8.1", sources: [conda, pip, system]}
+  # conda-forge has no cuDNN 8.5 to 8.7.
+  cuda11.8: &cuda118 {<<: *cuda112, cuda: "11.8", accepts: ">=11.2,<12", cudnn: "8.6", conda-cudnn: ">=8.8,<9"}
+  # The `and-cuda` extra of 2.14 and 2.15.0 pins a TensorRT that cannot be installed from PyPI.
+  cuda11.8-cudnn8.7: {<<: *cuda118, cudnn: "8.7", extra-aliases: [and-cuda]}
+  cuda12.2-no-extra: &cuda12
+    cuda: "12.2"
+    accepts: ">=12.2,<13"
+    cudnn: "8.9"
+    sass: [5.0, 6.0, 7.0, 7.5, 8.0]
+    ptx: [8.0]
+    libraries: [cudart, cublas, cublasLt, cufft, cusolver, cusparse, cudnn]
+    sources: [pip, conda, system]
+    extra-aliases: [and-cuda]
+  cuda12.2: &cuda122 {<<: *cuda12, extra: and-cuda}
+  cuda12.3: &cuda123 {<<: *cuda122, cuda: "12.3", sass: [5.0, 6.0, 7.0, 8.0, 9.0], ptx: [9.0]}
+  cuda12.3-sm89: &cuda123sm89 {<<: *cuda123, sass: [6.0, 7.0, 8.0, 8.9, 9.0]}
+  cuda12.5: &cuda125 {<<: *cuda123sm89, cuda: "12.5", cudnn: "9.3", conda-cudnn: ">=9.3,<10"}
+  cuda12.5-cudnn9.10: {<<: *cuda125, cudnn: "9.10", conda-cudnn: ">=9.10,<10"}
+
+releases:
+- {version: 1.5.0, python: 3.5-3.6, date: 2018-01-26, builds: [cuda9]}
+- {version: 1.5.1, python: 3.5-3.6, date: 2018-03-20, builds: [cuda9]}
+- {version: 1.6.0, python: 3.5-3.6, date: 2018-03-01, builds: [cuda9]}
+- {version: 1.7.0, python: 3.5-3.6, date: 2018-03-29, builds: [cuda9]}
+- {version: 1.7.1, python: 3.5-3.6, date: 2018-05-08, builds: [cuda9]}
+- {version: 1.8.0, python: 3.5-3.6, date: 2018-04-28, builds: [cuda9]}
+- {version: 1.9.0, python: 3.5-3.6, date: 2018-07-10, builds: [cuda9]}
+- {version: 1.10.0, python: 3.5-3.6, date: 2018-08-08, builds: [cuda9]}
+- {version: 1.10.1, python: 3.5-3.6, date: 2018-08-24, builds: [cuda9]}
+- {version: 1.11.0, python: 3.5-3.6, date: 2018-09-27, builds: [cuda9]}
+- {version: 1.12.0, python: 3.5-3.6, date: 2018-11-06, builds: [cuda9]}
+- {version: 1.12.2, python: 3.5-3.6, date: 2019-04-18, builds: [cuda9-sm37]}
+- {version: 1.12.3, python: 3.5-3.6, date: 2019-06-21, builds: [cuda9-sm37]}
+- {version: 1.13.1, python: 3.5-3.7, date: 2019-02-26, builds: [cuda10.0-linked]}
+- {version: 1.13.2, python: 3.5-3.7, date: 2019-07-16, builds: [cuda10.0-linked]}
+- {version: 1.14.0, python: 3.5-3.7, date: 2019-06-19, builds: [cuda10.0-cudnn7.4]}
+- {version: 1.15.0, python: 3.5-3.7, date: 2019-10-16, builds: [cuda10.0]}
+- {version: 1.15.2, python: 3.5-3.7, date: 2020-01-26, builds: [cuda10.0]}
+- {version: 1.15.3, python: 3.5-3.7, date: 2020-05-18, builds: [cuda10.0]}
+- {version: 1.15.4, python: 3.5-3.7, date: 2020-09-24, builds: [cuda10.0]}
+- {version: 1.15.5, python: 3.6-3.7, date: 2021-01-06, builds: [cuda10.0]}
+- {version: 2.0.0, python: 3.5-3.7, date: 2019-09-30, builds: [cuda10.0]}
+- {version: 2.0.1, python: 3.5-3.7, date: 2020-01-26, builds: [cuda10.0]}
+- {version: 2.0.2, python: 3.5-3.7, date: 2020-05-18, builds: [cuda10.0]}
+- {version: 2.0.3, python: 3.5-3.7, date: 2020-09-24, builds: [cuda10.0]}
+- {version: 2.0.4, python: 3.6-3.7, date: 2021-01-06, builds: [cuda10.0]}
+- {version: 2.1.0, python: 3.5-3.7, date: 2020-01-08, builds: [cuda10.1]}
+- {version: 2.1.1, python: 3.5-3.7, date: 2020-05-18, builds: [cuda10.1]}
+- {version: 2.1.2, python: 3.5-3.7, date: 2020-09-24, builds: [cuda10.1]}
+- {version: 2.1.3, python: 3.6-3.7, date: 2021-01-06, builds: [cuda10.1]}
+- {version: 2.1.4, python: 3.6-3.7, date: 2021-06-15, builds: [cuda10.1]}
+- {version: 2.2.0, python: 3.5-3.8, date: 2020-05-07, builds: [cuda10.1]}
+- {version: 2.2.1, python: 3.5-3.8, date: 2020-09-24, builds: [cuda10.1]}
+- {version: 2.2.2, python: 3.6-3.8, date: 2021-01-06, builds: [cuda10.1]}
+- {version: 2.2.3, python: 3.6-3.8, date: 2021-06-15, builds: [cuda10.1]}
+- {version: 2.3.0, python: 3.5-3.8, date: 2020-07-27, builds: [cuda10.1-ptx70]}
+- {version: 2.3.1, python: 3.5-3.8, date: 2020-09-24, builds: [cuda10.1-ptx70]}
+- {version: 2.3.2, python: 3.6-3.8, date: 2021-01-06, builds: [cuda10.1-ptx70]}
+- {version: 2.3.3, python: 3.6-3.8, date: 2021-06-15, builds: [cuda10.1-ptx70]}
+- {version: 2.3.4, python: 3.6-3.8, date: 2021-08-10, builds: [cuda10.1-ptx70]}
+- {version: 2.4.0, python: 3.6-3.8, date: 2020-12-14, builds: [cuda11.0]}
+- {version: 2.4.1, python: 3.6-3.8, date: 2021-01-21, builds: [cuda11.0]}
+- {version: 2.4.2, python: 3.6-3.8, date: 2021-06-15, builds: [cuda11.0]}
+- {version: 2.4.3, python: 3.6-3.8, date: 2021-08-10, builds: [cuda11.0]}
+- {version: 2.4.4, python: 3.6-3.8, date: 2021-11-01, builds: [cuda11.0]}
+- {version: 2.5.0, python: 3.6-3.9, date: 2021-05-13, builds: [cuda11.2]}
+- {version: 2.5.1, python: 3.6-3.9, date: 2021-08-10, builds: [cuda11.2]}
+- {version: 2.5.2, python: 3.6-3.9, date: 2021-11-01, builds: [cuda11.2]}
+- {version: 2.5.3, python: 3.7-3.9, date: 2022-02-02, builds: [cuda11.2]}
+- {version: 2.6.0, python: 3.6-3.9, date: 2021-08-11, builds: [cuda11.2]}
+- {version: 2.6.1, python: 3.6-3.9, date: 2021-11-01, builds: [cuda11.2]}
+- {version: 2.6.2, python: 3.6-3.9, date: 2021-11-04, builds: [cuda11.2]}
+- {version: 2.6.3, python: 3.7-3.9, date: 2022-02-02, builds: [cuda11.2]}
+- {version: 2.6.4, python: 3.7-3.9, date: 2022-05-16, builds: [cuda11.2]}
+- {version: 2.6.5, python: 3.7-3.9, date: 2022-05-23, builds: [cuda11.2]}
+- {version: 2.7.0, python: 3.7-3.9, date: 2021-11-04, builds: [cuda11.2]}
+- {version: 2.7.1, python: 3.7-3.9, date: 2022-02-02, builds: [cuda11.2]}
+- {version: 2.7.2, python: 3.7-3.9, date: 2022-05-16, builds: [cuda11.2]}
+- {version: 2.7.3, python: 3.7-3.9, date: 2022-05-23, builds: [cuda11.2]}
+- {version: 2.7.4, python: 3.7-3.9, date: 2022-09-02, builds: [cuda11.2]}
+- {version: 2.8.0, python: 3.7-3.10, date: 2022-02-02, builds: [cuda11.2]}
+- {version: 2.8.1, python: 3.7-3.10, date: 2022-05-16, builds: [cuda11.2]}
+- {version: 2.8.2, python: 3.7-3.10, date: 2022-05-23, builds: [cuda11.2]}
+- {version: 2.8.3, python: 3.7-3.10, date: 2022-09-02, builds: [cuda11.2]}
+- {version: 2.8.4, python: 3.7-3.10, date: 2022-11-16, builds: [cuda11.2]}
+- {version: 2.9.0, python: 3.7-3.10, date: 2022-05-16, builds: [cuda11.2]}
+- {version: 2.9.1, python: 3.7-3.10, date: 2022-05-23, builds: [cuda11.2]}
+- {version: 2.9.2, python: 3.7-3.10, date: 2022-09-03, builds: [cuda11.2]}
+- {version: 2.9.3, python: 3.7-3.10, date: 2022-11-16, builds: [cuda11.2]}
+- {version: 2.10.0, python: 3.7-3.10, date: 2022-09-06, builds: [cuda11.2]}
+- {version: 2.10.1, python: 3.7-3.10, date: 2022-11-16, builds: [cuda11.2]}
+- {version: 2.11.0, python: 3.7-3.10, date: 2022-11-18, builds: [cuda11.2]}
+- {version: 2.11.1, python: 3.8-3.10, date: 2023-03-20, builds: [cuda11.2]}
+- {version: 2.12.0, python: 3.8-3.11, date: 2023-03-22, builds: [cuda11.8]}
+- {version: 2.12.1, python: 3.8-3.11, date: 2023-07-05, builds: [cuda11.8]}
+- {version: 2.13.0, python: 3.8-3.11, date: 2023-07-05, builds: [cuda11.8]}
+- {version: 2.13.1, python: 3.8-3.11, date: 2023-09-26, builds: [cuda11.8]}
+- {version: 2.14.0, python: 3.9-3.11, date: 2023-09-26, builds: [cuda11.8-cudnn8.7]}
+- {version: 2.14.1, python: 3.9-3.11, date: 2023-11-14, builds: [cuda11.8-cudnn8.7]}
+- {version: 2.15.0, python: 3.9-3.11, date: 2023-11-14, builds: [cuda12.2-no-extra]}
+- {version: 2.15.0.post1, python: 3.9-3.11, date: 2023-12-05, builds: [cuda12.2]}
+- {version: 2.15.1, python: 3.9-3.11, date: 2024-03-08, builds: [cuda12.2]}
+- {version: 2.16.1, python: 3.9-3.12, date: 2024-03-09, builds: [cuda12.3]}
+- {version: 2.16.2, python: 3.9-3.12, date: 2024-06-28, builds: [cuda12.3]}
+- {version: 2.17.0, python: 3.9-3.12, date: 2024-07-11, builds: [cuda12.3-sm89]}
+- {version: 2.17.1, python: 3.9-3.12, date: 2024-10-24, builds: [cuda12.3-sm89]}
+- {version: 2.18.0, python: 3.9-3.12, date: 2024-10-25, builds: [cuda12.5]}
+- {version: 2.18.1, python: 3.9-3.12, date: 2025-03-12, builds: [cuda12.5]}
+- {version: 2.19.0, python: 3.9-3.12, date: 2025-03-12, builds: [cuda12.5]}
+- {version: 2.19.1, python: 3.9-3.12, date: 2025-08-13, builds: [cuda12.5]}
+- {version: 2.20.0, python: 3.9-3.13, date: 2025-08-13, builds: [cuda12.5]}
+- {version: 2.21.0, python: 3.10-3.13, date: 2026-03-06, builds: [cuda12.5]}
+- {version: 2.22.0, python: 3.10-3.14, date: 2026-11-30, builds: [cuda12.5-cudnn9.10]}

@@ -1,0 +1,100 @@
+"""A spec in the making, and the ways that CUDA gets into one."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from envgen.formats import matchspec
+from envgen.lock.model import CUDA_TREE, Activation, Choice, Stack, series
+from envgen.platforms import family
+from envgen.recipe.model import Request
+from envgen.stack import catalog
+from envgen.stack.wishes import Wishes
+
+
+def from_catalog(spec: str, reason: str, group: str = "") -> Request:
+    return Request(spec, group, origin=f"the catalog: {reason}")
+
+
+@dataclass
+class Draft:
+    wishes: Wishes
+    conda: list[Request]
+    pip: list[Request]
+    bounds: list[Request] = field(default_factory=list)
+    conda_bounds: list[Request] = field(default_factory=list)
+    # The newest CUDA that Conda may assume the driver to run.
+    driver_cuda: str = ""
+    stacks: list[Stack] = field(default_factory=list)
+    activation: Activation = field(default_factory=Activation)
+    choices: list[Choice] = field(default_factory=list)
+    bound_reasons: list[Choice] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def choose(self, subject: str, value: str, reason: str) -> None:
+        self.choices.append(Choice(subject, value, reason))
+
+    def _asked(self, spec: str, key: str, reason: str, group: str) -> Request:
+        """A request that a recipe key made, or else the catalog."""
+        origin = self.wishes.recipe.origins.get(key)
+        return Request(spec, group, origin=origin) if origin else from_catalog(spec, reason, group)
+
+    def _exact(self, cuda: str) -> str:
+        key = self.wishes.cuda_key
+        return key if key.startswith(f"{cuda}.") else cuda
+
+    def pin_conda_cuda(self, cuda: str, reason: str, group: str = "") -> None:
+        """Fix the toolkit's version, and leave it to Conda's packages which libraries they need."""
+        package = catalog.cuda().family(cuda).conda[0]
+        version = series(cuda) if package == "cuda-version" else self._exact(cuda)
+        self.conda.append(self._asked(f"{package}={version}", "cuda", reason, group))
+        self.driver_cuda = max(cuda, self.driver_cuda or "0", key=Version)
+
+    def add_conda_cudnn(self, default: str, reason: str, group: str = "") -> None:
+        version = self.wishes.recipe.cudnn or ("" if self.wishes.cudnn else default)
+        if version:
+            self.conda.append(self._asked(matchspec.with_version("cudnn", version), "cudnn", reason, group))
+
+    def cuda_from_conda(self, cuda: str, reason: str, group: str = "", *, tools: bool = False) -> None:
+        known = catalog.cuda().family(cuda)
+        if len(known.conda) > 1 and not self.wishes.cuda:
+            # These libraries are packaged one by one, and any later minor version serves.
+            major = Version(cuda).major
+            self.conda.append(from_catalog(f"{known.conda[0]}>={cuda},<{major + 1}", reason, group))
+            self.driver_cuda = f"{major}.99"
+        else:
+            self.pin_conda_cuda(cuda, reason, group)
+        names = known.conda[1:] + known.conda_tools * tools
+        self.conda += [from_catalog(name, reason, group) for name in names]
+        if tools and not known.conda_tools:
+            self.pip += [from_catalog(name, "XLA runs ptxas", group) for name in known.pip_tools]
+
+    def pin_wheels(self, cuda: str, reason: str) -> None:
+        """Hold NVIDIA's wheels to the versions that the recipe's keys name."""
+        known, recipe = catalog.cuda().family(cuda), self.wishes.recipe
+        if "." in self.wishes.cuda_key:
+            self.bounds.append(self._asked(f"{known.wheels[0]}=={series(cuda)}.*", "cuda", reason, ""))
+        if recipe.cudnn:
+            self.bounds.append(self._asked(f"{known.cudnn_wheel}=={recipe.cudnn}.*", "cudnn", reason, ""))
+
+    def cuda_from_wheels(self, cuda: str, cudnn: str, reason: str, group: str = "", *, tools: bool = False) -> None:
+        known = catalog.cuda().family(cuda)
+        self.pip += [from_catalog(name, reason, group) for name in known.wheels + known.pip_tools * tools]
+        if cudnn:
+            spec = f"{known.cudnn_wheel}>={cudnn},<{Version(cudnn).major + 1}"
+            self.pip.append(from_catalog(spec, reason, group))
+        self.pin_wheels(cuda, reason)
+
+    def make_findable(self, *, tools: bool = False) -> None:
+        """Put CUDA's libraries, and only those, on the loader's path. Windows finds them through PATH."""
+        if family(self.wishes.platform) == "linux":
+            flags = {"XLA_FLAGS": f'--xla_gpu_cuda_data_dir="{{prefix}}/{CUDA_TREE}"'} if tools else {}
+            self.activation = dataclasses.replace(
+                self.activation,
+                links=catalog.cuda().links,
+                search_paths={"LD_LIBRARY_PATH": f"{CUDA_TREE}/lib64"},
+                flags={**self.activation.flags, **flags},
+            )

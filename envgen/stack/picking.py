@@ -1,0 +1,226 @@
+"""Chooses a framework's release, and the CUDA for it, or says why no pairing can work."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from envgen.errors import InputError
+from envgen.formats.requirements import PipSpec, parse_spec
+from envgen.lock.model import series
+from envgen.recipe.model import DEFAULT_CHANNEL, Manager
+from envgen.stack import catalog
+from envgen.stack.catalog import Build, Framework, Release, within
+from envgen.stack.wishes import Wishes
+
+
+class Found(NamedTuple):
+    """A framework as it turned out in a solution. `holder` is the package that has it."""
+
+    framework: str
+    package: str
+    version: str
+    manager: Manager
+    holder: str
+    cuda: str = ""
+    cudnn: str = ""
+    # Built by the user, so the catalog's word on its CUDA does not hold.
+    custom: bool = False
+
+
+@dataclass(frozen=True)
+class Pick:
+    framework: Framework
+    release: Release
+    version: str
+    package: str
+    # No build: it will run on the CPU, for `cpu_reason` unless the recipe wants that.
+    build: Build | None = None
+    cuda: str = ""
+    source: str = ""
+    cpu_reason: str = ""
+    custom: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.framework.title} {series(self.version)}"
+
+    @property
+    def is_newer(self) -> bool:
+        return self.framework.is_newer(self.version)
+
+
+def _listed(versions: list[str]) -> str:
+    return versions[0] if len(versions) == 1 else f"{versions[0]} to {versions[-1]}"
+
+
+class Picker:
+    """For a framework that pip supplies."""
+
+    def __init__(self, framework: Framework, wishes: Wishes, spec: PipSpec, origin: str, *, shares_cuda: bool) -> None:
+        self.framework = framework
+        self.wishes = wishes
+        self.spec = spec
+        self.origin = origin
+        # A wheel with its own CUDA answers to the `cuda` key only if nothing else in the recipe does.
+        self.heeds_cuda = not (framework.brings_cuda and shares_cuda)
+
+    def refuse(self, message: str, hint: str, where: str = "") -> InputError:
+        return InputError(message, hint, where=where or self.origin)
+
+    def versions(self) -> list[str]:
+        """Those that the request may mean, newest first."""
+        framework, as_of = self.framework, self.wishes.recipe.as_of
+        named = re.findall(r"\d+(?:\.\d+)*[\w.+]*", self.spec.specifier.replace(".*", ""))
+        wanted = dataclasses.replace(self.spec, specifier=re.sub(r"\+[\w.]+", "", self.spec.specifier))
+        known = [r.version for r in framework.releases if wanted.allows(r.version) and (not as_of or r.date <= as_of)]
+        if "+" in self.spec.specifier or not known:
+            later = [f"{text}.1" for text in named if re.fullmatch(r"[\d.]+", text)]
+            known = [v for v in (*named, *later) if self.spec.allows(v) and framework.release(v)][:1]
+        distribution = framework.distribution(self.spec.name)
+        existing = [version for version in known if distribution and within(version, distribution.exists)]
+        for stub in framework.stubs:
+            if known and not existing and parse_spec(stub.package).name == self.spec.name:
+                fix = dataclasses.replace(self.spec, name=framework.distributions[0].name)
+                raise self.refuse(
+                    f"`{self.spec}` cannot work: {stub.reason}", f"ask for `{fix}`, which has GPU support"
+                )
+        return existing[::-1]
+
+    def pick(self, version: str, *, custom: bool = False, may_swap: bool = True, solved: bool = False) -> Pick:
+        framework, wishes = self.framework, self.wishes
+        release = framework.release(version)
+        assert release
+        pick = Pick(framework, release, version, self.spec.name, custom=custom)
+        if not (pick.is_newer or custom or solved or any(map(wishes.python.allows, release.pythons))):
+            raise self.refuse(
+                f"{framework.title} {version} has no wheel for Python {wishes.python}",
+                f"use Python {_listed(release.pythons)}, or leave `python` out",
+                wishes.python.origin,
+            )
+        gpu = next((each.name for each in framework.distributions if each.has_gpu(version)), "")
+        own = framework.distribution(pick.package)
+        assert own
+        builds = framework.builds_of(release)
+        if wishes.wants_cpu:
+            if own.has_gpu(version) and builds[0].linked and not custom:
+                fix = f"ask for `{framework.distributions[0].name}`, or remove `cuda: none`"
+                raise self.refuse(f"{own.name} {version} cannot be imported without CUDA", fix)
+            return pick
+        local = Version(version).local or ""
+        if not within(version, framework.gpu_platforms.get(wishes.platform, "")) and not local.startswith("cu"):
+            plain = framework.distributions[0].name if own.gpu else own.name
+            reason = f"{pick.title} has no GPU build on PyPI for {wishes.platform}"
+            return dataclasses.replace(pick, package=plain, cpu_reason=reason)
+        if not own.gpu or local.startswith("cpu") or not (own.has_gpu(version) or may_swap or custom):
+            reason = f"{own.name} {version} has no GPU support"
+            if wishes.cuda_key and self.heeds_cuda:
+                fix = f"ask for `{gpu}` in a GPU build, or set `cuda: none`"
+                raise self.refuse(f"the recipe asks for CUDA, but {reason}", fix)
+            return dataclasses.replace(pick, cpu_reason=reason if own.gpu and not local else "")
+        pick = dataclasses.replace(pick, package=own.name if own.has_gpu(version) or custom else gpu)
+        if flavour := re.match(r"cu(\d+)(\d)", local):
+            cuda = f"{flavour[1]}.{flavour[2]}"
+            builds = [build for build in builds if build.cuda == cuda] or [Build(cuda, "", (), sources=("pip",))]
+        asked = [b for b in builds if {*b.wheel_extras, b.local_extra} & set(self.spec.extras)] or builds
+        refusals = []
+        for build in asked:
+            try:
+                return self._with_cuda(pick, build, settled=solved or bool(flavour))
+            except InputError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
+
+    def _with_cuda(self, pick: Pick, build: Build, *, settled: bool) -> Pick:
+        wishes, recipe = self.wishes, self.wishes.recipe
+        if self.framework.brings_cuda:
+            self._check_own_cuda(pick, build, settled=settled)
+            return dataclasses.replace(pick, build=build, cuda=build.cuda, source="pip")
+        allowed = wishes.toolkits()
+        fitting = [v for v in allowed if within(v, build.accepts) or pick.custom or pick.is_newer]
+        fitting += [v for v in allowed if v in build.beside_runtime and recipe.cuda_from == "system" and not fitting]
+        cuda = build.cuda if build.cuda in allowed else next(reversed(fitting), "")
+        if not cuda:
+            runs_on = [t.version for t in catalog.cuda().toolkits if within(t.version, build.accepts)] or [build.cuda]
+            wrong = allowed[-1] if allowed else ""
+            lacks = set(catalog.cuda().sonames(build.libraries, build.cuda, "")) - set(
+                catalog.cuda().sonames(build.libraries, wrong, "") if wrong else ()
+            )
+            raise self.refuse(
+                f"{pick.title} cannot run on CUDA {wishes.cuda}: it needs CUDA {_listed(runs_on)}"
+                + (f", and opens {', '.join(sorted(lacks)[:3])}" if lacks and wrong else ""),
+                f'set `cuda: "{build.cuda}"`, or name no CUDA{self._others_for(allowed)}',
+                wishes.cuda.origin,
+            )
+        major, minor = Version(build.cudnn).release[:2]
+        if wishes.cudnn and not pick.custom and not any(wishes.cudnn.allows(f"{major}.{m}") for m in range(minor, 99)):
+            raise self.refuse(
+                f"{pick.title} cannot run on cuDNN {wishes.cudnn}: it needs {build.cudnn} or a later {major}.x",
+                "correct it, or name no cuDNN",
+                wishes.cudnn.origin,
+            )
+        source = self._source(pick, build, cuda)
+        if source == "pip" and not wishes.cuda:
+            cuda = catalog.cuda().family(cuda).wheels_version or cuda
+        return dataclasses.replace(pick, build=build, cuda=cuda, source=source)
+
+    def _check_own_cuda(self, pick: Pick, build: Build, *, settled: bool) -> None:
+        wishes, recipe = self.wishes, self.wishes.recipe
+        from_conda = f"list `{self.framework.conda[0]}` under `conda` instead"
+        if not self.heeds_cuda or pick.custom:
+            return
+        if recipe.cuda_from not in ("", "pip"):
+            message = f"{pick.title} from pip brings its own CUDA, so `cuda-from: {recipe.cuda_from}` would make two"
+            raise self.refuse(message, f"remove `cuda-from`, or {from_conda}", recipe.where("cuda-from"))
+        # Another index may have a build for another CUDA, which only solving shows.
+        certain = (settled or not (recipe.indexes or recipe.find_links)) and not pick.is_newer
+        if certain and wishes.cuda_key and not f"{build.cuda}.".startswith(f"{series(wishes.cuda_key)}."):
+            flavour = f"{pick.package}=={Version(pick.version).public}+cu{series(wishes.cuda_key).replace('.', '')}"
+            raise self.refuse(
+                f"this wheel of {pick.title} brings CUDA {build.cuda}, and cannot use CUDA {wishes.cuda_key}",
+                f"remove `cuda`, or ask for `{flavour}` from an index that has it, or {from_conda}",
+                recipe.where("cuda"),
+            )
+
+    def _source(self, pick: Pick, build: Build, cuda: str) -> str:
+        recipe, extras = self.wishes.recipe, set(self.spec.extras)
+        if wheels := build.wheel_extras & extras:
+            if recipe.cuda_from not in ("", "pip"):
+                message = f"`[{min(wheels)}]` brings CUDA as wheels, so `cuda-from: {recipe.cuda_from}` would make two"
+                raise self.refuse(message, "remove one of them", recipe.where("cuda-from"))
+            return "pip"
+        if recipe.cuda_from:
+            if recipe.cuda_from not in build.sources:
+                message = f"NVIDIA's wheels do not go back to the CUDA {cuda} of {pick.title}"
+                raise self.refuse(message, "use `cuda-from: conda`", recipe.where("cuda-from"))
+            return recipe.cuda_from
+        if self.wishes.listed("cudnn", *catalog.cuda().version_packages):
+            return "conda"
+        if not catalog.cuda().toolkit(cuda).conda_forge and recipe.channel_order == (DEFAULT_CHANNEL,):
+            return "system"
+        return "conda" if cuda != build.cuda or build.local_extra in extras or recipe.cudnn else build.sources[0]
+
+    def _others_for(self, toolkits: list[str]) -> str:
+        framework = self.framework
+        others = [
+            series(release.version)
+            for release in framework.releases
+            if any(v == b.cuda or within(v, b.accepts) for b in framework.builds_of(release) for v in toolkits)
+        ]
+        return f"; that CUDA suits {framework.title} {_listed(list(dict.fromkeys(others)))}" if others else ""
+
+    def candidates(self) -> list[Pick]:
+        """Every pairing that can work, newest first. Empty for releases older than the catalog."""
+        picks, refusals = [], []
+        for version in self.versions():
+            try:
+                picks.append(self.pick(version))
+            except InputError as refusal:
+                refusals.append(refusal)
+        if refusals and not picks:
+            raise refusals[0]
+        return picks
