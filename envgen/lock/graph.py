@@ -28,6 +28,8 @@ class Edge(NamedTuple):
     manager: Manager
     spec: str
     target: Package
+    # The edge that brought in `source`, with the extra that this one belongs to.
+    before: Edge | None
 
 
 class Graph:
@@ -59,32 +61,28 @@ class Graph:
 
     def walk(self, roots: Iterable[tuple[Manager, str]]) -> Iterator[Edge]:
         """Every edge reachable from these requests, nearest first."""
-        queue: deque[tuple[Package | None, Manager, str]] = deque((None, *root) for root in roots)
+        queue: deque[tuple[Edge | None, Manager, str]] = deque((None, *root) for root in roots)
         seen: set[tuple[Key, str]] = set()
         while queue:
-            source, manager, spec = queue.popleft()
+            before, manager, spec = queue.popleft()
             if (target := self.target(manager, spec)) is None:
                 continue
-            yield Edge(source, manager, spec, target)
+            yield (edge := Edge(before.target if before else None, manager, spec, target, before))
             for extra in ("", *(requirements.parse_spec(spec).extras if manager == "pip" else ())):
                 if (key_of(target), extra) not in seen:
                     seen.add((key_of(target), extra))
                     kind, specs = self._needs(target, extra)
-                    queue.extend((target, kind, needed) for needed in specs)
+                    queue.extend((edge, kind, needed) for needed in specs)
 
 
 def chains_to(graph: Graph, roots: Mapping[tuple[Manager, str], str], package: Package) -> list[str]:
     """For each requirement on a package, the shortest way to it from a request. `roots` says who asked."""
-    edges = list(graph.walk(roots))
-    first: dict[Key, Edge] = {}
-    for edge in edges:
-        first.setdefault(key_of(edge.target), edge)
     lines = []
-    for edge in (edge for edge in edges if key_of(edge.target) == key_of(package)):
+    for edge in (edge for edge in graph.walk(roots) if key_of(edge.target) == key_of(package)):
         steps = []
-        while edge.source is not None:
+        while edge.source and edge.before:
             steps.append(f"{edge.source.name} {edge.source.version} needs {edge.spec}")
-            edge = first[key_of(edge.source)]
+            edge = edge.before
         lines.append(" -> ".join([f"{edge.spec} ({roots[edge.manager, edge.spec]})", *reversed(steps)]))
     return list(dict.fromkeys(lines))
 

@@ -150,6 +150,10 @@ def _gpu_finding(name: str, subject: Subject, stack: Stack, machine: Host) -> Fi
             name, "skipped", "CUDA_VISIBLE_DEVICES hides the GPU" if machine.gpus else "there is no GPU here"
         )
     answer = _ask(subject, {"framework": stack.framework}, ["compare"], gpu=True)["compare"]
+    return comparison_finding(name, answer, machine)
+
+
+def comparison_finding(name: str, answer: dict[str, Any], machine: Host) -> Finding:
     hint = "`envgen doctor` says whether this stack suits this GPU"
     if "error" in answer:
         return Finding(name, "fail", _last_words(answer["error"]), hint)

@@ -38,7 +38,7 @@ class Candidates(Protocol):
 def _metadata(name: str, version: str, needs: Needs | None) -> str:
     lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
     if needs is None:
-        return "\n".join([*lines, "Requires-Python: <3\n"])
+        return "\n".join([*lines, "Requires-Python: >=99\n"])
     lines += [f"Requires-Dist: {spec.plain}" for spec in needs.requires]
     for extra, specs in needs.extras.items():
         lines += [

@@ -188,7 +188,9 @@ class Picker:
 
     def _source(self, pick: Pick, build: Build, cuda: str) -> str:
         recipe, extras = self.wishes.recipe, set(self.spec.extras)
-        if wheels := build.wheel_extras & extras:
+        if wheels := extras & {name for each in self.framework.builds.values() for name in each.wheel_extras}:
+            if "pip" not in build.sources or not build.wheel_extras & wheels:
+                raise self.refuse(f"{pick.title} has no extra `[{min(wheels)}]`", "remove it; envgen adds CUDA")
             if recipe.cuda_from not in ("", "pip"):
                 message = f"`[{min(wheels)}]` brings CUDA as wheels, so `cuda-from: {recipe.cuda_from}` would make two"
                 raise self.refuse(message, "remove one of them", recipe.where("cuda-from"))

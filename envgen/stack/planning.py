@@ -166,11 +166,15 @@ def _apply(draft: Draft, pick: Pick, request: Request, candidates: list[Pick], p
         )
     else:
         _add_bounds(draft, framework, pick.version, "pip")
-    if candidates and draft.wishes.cuda and series(candidates[0].version) != series(picker.versions()[0]):
+    if (
+        candidates
+        and (draft.wishes.cuda or draft.wishes.cudnn)
+        and series(candidates[0].version) != series(picker.versions()[0])
+    ):
         major, minor = Version(candidates[0].version).release[:2]
         cap, reason = (
             f"{pick.package}<{major}.{minor + 1}",
-            f"later releases do not run on CUDA {draft.wishes.cuda}",
+            "later releases do not run on the recipe's CUDA and cuDNN",
         )
         draft.bounds.append(from_catalog(cap, reason))
         draft.bound_reasons.append(Choice(pick.package, cap, reason))

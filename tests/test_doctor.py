@@ -1,0 +1,72 @@
+import pytest
+
+from envgen.stack import host
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "verdict", "said"),
+    [
+        ("tf23-cuda10", "--driver 440.59 --compute-capability 6.1", "ok", "has code for it"),
+        (
+            "tf23-cuda10",
+            "--driver 410.48 --compute-capability 6.1",
+            "fail",
+            "closest stack that would run is TensorFlow 2.0",
+        ),
+        ("tf23-cuda10", "--driver 410.48", "fail", "needs 418.39"),
+        ("tf23-cuda10", "--compute-capability 9.0", "fail", "closest stack that would run is TensorFlow 2.16"),
+        ("tf23-cuda10", "--compute-capability 8.6", "fail", "wrong results"),
+        ("tf23-cuda10", "--compute-capability 5.0", "fail", "no code for"),
+        ("tf23-cuda10", "--compute-capability sm_75", "ok", "has code for it"),
+        ("tf23-cuda10", "--glibc 2.12", "fail", 'glibc: \\"2.12\\"'),
+        ("tf23-cuda10", "--no-avx", "fail", "needs AVX"),
+        ("tf210-cuda11", "--driver 450.80.02 --compute-capability 8.6", "ok", "has code for it"),
+        ("tf210-cuda11", "--driver 580.1 --compute-capability 9.0", "warn", "on first use"),
+        ("tf222-cuda12", "--driver 580.1 --compute-capability 7.0", "fail", "cuDNN"),
+        ("torch216-cuda13", "--driver 570.26 --compute-capability 9.0", "fail", "PyTorch 2.10 on CUDA 12.8"),
+        ("tf22-system-cuda", "--driver 440.59 --compute-capability 6.1", "warn", "also needs the CUDA 10.1 runtime"),
+    ],
+)
+def test_a_described_host(project, registry, name, options, verdict, said):
+    result = project("doctor", name, *options.split(), "--platform=linux-64", "--json", code=int(verdict == "fail"))
+    assert result.json["verdict"] == verdict
+    assert said in result.out
+    assert (registry.requests, list(project.root.iterdir())) == ([], [])
+
+
+def test_a_recipe_with_no_lock(project):
+    project.recipe("pip: [torch==1.13.1]\n")
+    assert "no code for" in project("doctor", "--compute-capability=9.0", "--platform=linux-64", code=1).out
+    project.recipe("cuda: none\npip: [torch==1.13.1]\n")
+    assert project("doctor", "--compute-capability=9.0", "--json").json["verdict"] == "ok"
+    project("doctor", "--driver=new", code=2)
+
+
+def test_no_gpu_is_fine(project, monkeypatch):
+    monkeypatch.setattr(host, "_nvidia", host.Host)
+    assert project("doctor", "tf23-cuda10", "--json").json["verdict"] == "no-gpu"
+
+
+def test_the_hosts_cuda_is_looked_for(project, monkeypatch, tmp_path):
+    monkeypatch.setattr(host, "_nvidia", lambda: host.Host("440.59", (host.Gpu("P4", "6.1"),)))
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path / "cuda"))
+    for name in (
+        "cudart.so.10.2",
+        "cublas.so.10",
+        "cufft.so.10",
+        "curand.so.10",
+        "cusolver.so.10",
+        "cusparse.so.10",
+        "cudnn.so.7",
+    ):
+        project.write(tmp_path / f"cuda/lib64/lib{name}", "")
+    assert "not found: libcudart.so.10.1;" in project("doctor", "tf22-system-cuda", code=1).out
+    project.write(tmp_path / "cuda/lib64/libcudart.so.10.1", "")
+    assert project("doctor", "tf22-system-cuda", "--json").json["verdict"] == "ok"
+
+
+def test_restore_warns_before_it_downloads(project, registry, monkeypatch):
+    monkeypatch.setattr(host, "_nvidia", lambda: host.Host("580.1", (host.Gpu("H100", "9.0"),)))
+    registry.conda("cudatoolkit", "10.1.243")
+    said = project.create("cuda: 10.1\n").err
+    assert said.index("H100 (compute capability 9.0) is newer than CUDA 10.1") < said.index("Downloading")

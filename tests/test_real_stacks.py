@@ -1,0 +1,68 @@
+"""The main job, and what only real packages can show."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from conftest import REPOSITORY, Project
+
+from envgen.platforms import host_platform
+
+pytestmark = [
+    pytest.mark.registry,
+    pytest.mark.skipif(host_platform() != "linux-64", reason="these stacks are linux-64"),
+]
+
+
+@pytest.mark.xdist_group("tf23")
+def test_the_main_job_from_a_built_wheel(real, tmp_path):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", tmp_path, REPOSITORY], check=True)
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    subprocess.run([tmp_path / "venv/bin/pip", "install", "-q", *tmp_path.glob("*.whl")], check=True)
+    created = subprocess.run(
+        [tmp_path / "venv/bin/envgen", "create", "tf23-cuda10"], cwd=real.root, capture_output=True, text=True
+    )
+    assert created.returncode == 0, created.stdout + created.stderr
+    assert "a small model trains" in created.stdout
+
+    prefix = real.root / ".envgen/tf23-cuda10"
+    code = "import tensorflow as tf; print(tf.__version__); print(open('/proc/self/maps').read())"
+    loaded = real.python(code, "tf23-cuda10")
+    assert loaded.startswith("2.3.0\n")
+    assert f"{prefix}/lib/libcudart.so.10.1" in loaded
+    assert "No broken requirements" in real.spawn("run", "--", "pip", "check").out
+
+    elsewhere = Project(tmp_path / "elsewhere")
+    shutil.copytree(real.root / "locks", elsewhere.root / "locks")
+    elsewhere("restore", "--offline")
+    freeze = ("run", "--", "pip", "list", "--format=freeze")
+    assert elsewhere.spawn(*freeze).out == real.spawn(*freeze).out
+
+    (prefix / "lib/libcusolver.so.10").unlink()
+    checks = {check["name"]: check for check in real("verify", "--json", code=1).json["checks"]}
+    assert checks["tensorflow libraries"]["detail"] == "libcusolver.so.10 is not found"
+
+
+def test_pandas_from_conda_agrees_with_tensorflow_from_pip(real):
+    real.lock("python: 3.8\ncuda: none\nconda: [pandas]\npip: [tensorflow==2.3.4]\n")
+    assert [(p.manager, p.version) for p in real.solution().packages if p.name == "numpy"] == [("conda", "1.18.5")]
+
+
+@pytest.mark.parametrize("engine", ["rattler", "conda-lock"])
+def test_python_35_with_an_sdist_that_branches_on_the_version(real, engine):
+    real.write(
+        "old/setup.py",
+        """\
+        import sys, setuptools
+        requires = ["six"] * (sys.version_info < (3, 6))
+        setuptools.setup(name="old", version="1", py_modules=["old"], install_requires=requires)
+        """,
+    )
+    real.write("old/old.py", "import six")
+    real.create(f"python: 3.5\nengine: {engine}\npip: [termcolor, -e ./old]\n")
+    real.write("old/old.py", "import six, sys, termcolor; print(sys.version[:3])")
+    assert real.python("import old") == "3.5"
+    real("verify")
+    for script in (REPOSITORY / "envgen/prefix/inside").glob("*.py"):
+        real.python(f"compile(open({str(script)!r}).read(), 'script', 'exec')")

@@ -1,0 +1,214 @@
+"""Private channels and indexes, the machine's settings, and packages by address."""
+
+import base64
+import os
+import ssl
+import subprocess
+from urllib.parse import quote
+
+import pytest
+from registry import Registry, source_files, wheel_bytes, write_files
+
+PASSWORD, TOKEN = "s3cr3t/p@ss:w0rd", "tok_9f8e7d6c5b4a"
+
+
+def stock(server):
+    server.conda_python("lib", "1.0", channel="team")
+    server.wheel("tool", "1.0", ["lib"])
+    server.sdist("built", "1.0", build_requires=["tool-helper"])
+    server.wheel("tool-helper", "1.0")
+    return server
+
+
+def assert_no_secret(project, tmp_path, *spared):
+    spellings = [PASSWORD, quote(PASSWORD, safe=""), base64.b64encode(f"me:{PASSWORD}".encode()).decode(), TOKEN]
+    texts = {"the output": "".join(project.said).encode()}
+    for path in tmp_path.rglob("*"):
+        if path.name not in spared:
+            texts[path] = str(path).encode() + (path.read_bytes() if path.is_file() else b"")
+    assert [where for where, text in texts.items() if any(secret.encode() in text for secret in spellings)] == []
+
+
+@pytest.mark.parametrize("engine", ["rattler", pytest.param("conda-lock", marks=pytest.mark.registry)])
+def test_logins_and_tokens_from_variables_reach_no_file_or_message(
+    project, serve, tmp_path, monkeypatch, request, engine
+):
+    if engine == "conda-lock":
+        monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{request.getfixturevalue('tools')}")
+    private = stock(serve(login=f"me:{PASSWORD}", under=f"/{TOKEN}"))
+    base = f"http://me:${{PASSWORD}}@{private.host}/${{TOKEN}}"
+    recipe = f"channels:\n- {base}/team\n- conda-forge\nindexes:\n- {base}/simple\nconda: [lib]\npip: [tool, built]\n"
+    recipe += f"engine: {engine}\n"
+    assert "PASSWORD is not set" in project.lock(recipe, code=2).err
+    monkeypatch.setenv("PASSWORD", PASSWORD)
+    monkeypatch.setenv("TOKEN", TOKEN)
+    project.create(recipe)
+    assert project.python("import lib, tool, built; print(lib.owner)") == "conda"
+    assert_no_secret(project, tmp_path)
+
+    project.lock(recipe.replace("[lib]", "[lib=9]"), code=1)
+    project.lock(recipe.replace("/team", "/absent"), code=1)
+    private.login = "me:changed"
+    assert "401" in project.lock(recipe, code=1).err
+    project("cache", "clean")
+    assert "401" in project("restore", "--prefix", "second", code=1).err
+    assert_no_secret(project, tmp_path)
+
+
+def test_netrc_and_mirror_settings_carry_logins(project, registry, serve, tmp_path, monkeypatch):
+    mirror = serve(login=f"me:{PASSWORD}", under=f"/t/{TOKEN}")
+    mirror.mirror(stock(registry))
+    project.lock("channels: [team, conda-forge]\npip: [tool]\nconda: [lib]\n")
+    before = project.files()
+    for name in ("CONDA_CHANNEL_ALIAS", "PIP_INDEX_URL"):
+        monkeypatch.delenv(name)
+    project.write(tmp_path / "home/.netrc", f"machine 127.0.0.1 login me password {PASSWORD}\n").chmod(0o600)
+    project.write(tmp_path / "home/.condarc", f"channel_alias: {mirror.url}\nchannels: [ambient]\n")
+    project.write(tmp_path / "home/.config/pip/pip.conf", f"[global]\nindex-url = {mirror.url}/simple\n")
+    project("cache", "clean")
+    registry.requests.clear()
+    project("restore")
+    project("lock", "--update-all")
+    assert (project.files(), registry.requests) == (before, [])
+    mirror.faults["repodata.json"] = [404] * 9
+    project("lock", code=1)
+    assert_no_secret(project, tmp_path, ".netrc", ".condarc", "pip.conf")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"channels: ['https://me:{TOKEN}@example.org/c']",
+        f"channels: ['https://example.org/t/{TOKEN}/c']",
+        f"pip: ['git+https://{TOKEN}@example.org/r.git']",
+        f"pip: ['-f https://example.org/?token={TOKEN}']",
+        f"indexes: [https://me:{TOKEN}@example.org/s",
+    ],
+)
+def test_a_secret_spelt_out_in_a_recipe_is_refused_unrepeated(project, line):
+    assert TOKEN not in project.lock(line, code=2).err
+
+
+def test_ambient_indexes_links_and_constraints_choose_nothing(project, registry, serve, monkeypatch):
+    ambient = serve()
+    ambient.wheel("tool", "9.0")
+    for version in ("1.0", "2.0"):
+        registry.wheel("tool", version)
+    limit = project.write("limit.txt", "tool<2\n")
+    for prefix in ("PIP", "UV"):
+        monkeypatch.setenv(f"{prefix}_EXTRA_INDEX_URL", f"{ambient.url}/simple")
+        monkeypatch.setenv(f"{prefix}_FIND_LINKS", f"{ambient.url}/simple/tool/")
+        monkeypatch.setenv(f"{prefix}_CONSTRAINT", str(limit))
+    project.create("pip: [tool]\n")
+    assert (project.versions(), ambient.requests) == ({"tool": "pip 2.0"}, [])
+
+
+def test_the_first_index_that_has_a_name_wins(project, registry, serve):
+    private = serve()
+    private.wheel("ours", "1.0", ["public"])
+    registry.wheel("ours", "99.0")
+    registry.wheel("public", "1.0")
+    recipe = f"pip: [--extra-index-url {private.url}/simple, ours]\n"
+    project.lock(recipe)
+    assert project.versions() == {"ours": "pip 1.0", "public": "pip 1.0"}
+    assert "the first source that has it" in project.lock(recipe.replace("ours", "ours>1"), code=1).err
+    private.faults["/ours/"] = [403]
+    project.lock(recipe, "--update-all", code=1)
+    private.faults["/public/"], private.files["/simple/"] = [403], b'<a href="ours/">ours</a>'
+    project.lock(recipe, "--update-all")
+
+
+def test_proxy_from_condarc_and_pip_conf(project, registry, serve, tmp_path, monkeypatch):
+    proxy = serve()
+    proxy.mirror(stock(registry))
+    project.write(tmp_path / "home/.condarc", f"proxy_servers: {{http: '{proxy.url}'}}\n")
+    monkeypatch.setenv("PIP_PROXY", proxy.url)
+    project.create("channels: [team, conda-forge]\nconda: [lib]\npip: [tool]\n")
+    assert registry.requests == []
+
+
+def test_ca_bundle_from_condarc_and_pip_conf(project, tmp_path, monkeypatch, request):
+    def openssl(arguments):
+        subprocess.run(
+            ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", *arguments.split()], cwd=tmp_path, check=True
+        )
+
+    openssl("-keyout ca.key -out ca.pem -subj /CN=authority -addext keyUsage=keyCertSign")
+    openssl(
+        "-keyout site.pem -out site.crt -subj /CN=site -CA ca.pem -CAkey ca.key "
+        "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "site.crt", tmp_path / "site.pem")
+    secure = stock(Registry())
+    secure.socket = context.wrap_socket(secure.socket, server_side=True)
+    request.addfinalizer(secure.start().stop)
+    monkeypatch.setenv("ENVGEN_HTTP_RETRIES", "0")
+    recipe = f"channels: [https://{secure.host}/team, conda-forge]\nindexes: [https://{secure.host}/simple]\n"
+    recipe += "conda: [lib]\npip: [tool]\n"
+    assert "certificate" in project.lock(recipe, code=1).err.lower()
+    project.write(tmp_path / "home/.condarc", f"ssl_verify: {tmp_path}/ca.pem\n")
+    assert "certificate is not trusted" in project.lock(recipe, code=1).err
+    monkeypatch.setenv("PIP_CERT", str(tmp_path / "ca.pem"))
+    project.create(recipe)
+
+
+def test_a_spec_can_name_its_channel(project, registry):
+    registry.conda("lib", "2")
+    registry.conda("lib", "1", channel="team")
+    project.create("conda: [team::lib]\n")
+    assert (project.prefix / "share/lib.txt").read_text() == "1"
+
+
+def test_find_links_local_versions_extras_and_wheels_by_address(project, registry):
+    (project.root / "wheels").mkdir()
+    for name, version, requires in (("gpu", "1.0+cu118", ['dep ; extra == "all"']), ("nearby", "1.0", [])):
+        file, data = wheel_bytes(name, version, requires)
+        (project.root / "wheels" / file).write_bytes(data)
+    registry.wheel("gpu", "1.0")
+    registry.wheel("dep", "1.0")
+    url = registry.url + registry.wheel("remote", "3.0")
+    project.create(f"pip:\n- -f wheels\n- gpu[all]==1.0+cu118\n- ./wheels/{file}\n- remote @ {url}\n")
+    assert project.versions() == {"gpu": "pip 1.0+cu118", "dep": "pip 1.0", "nearby": "pip 1.0", "remote": "pip 3.0"}
+    assert project.python("import gpu, nearby, remote; print(gpu.version)") == "1.0+cu118"
+    assert str(project.root) not in project.lock_file.read_text()
+    (project.root / "wheels" / file).write_bytes(data + b" ")
+    assert "not the file that was locked" in project("lock", "--check", code=1).err
+    assert "wrong sha256" in project("restore", "--prefix", "second", code=1).err
+
+
+def test_git_is_locked_to_a_full_commit(project, registry, tmp_path):
+    registry.wheel("dep", "1.0")
+    repository = write_files(tmp_path / "repo/sub", source_files("tool", "1.0", ["dep"])).parent
+    first = project.commit(repository)
+    project.create(f"pip: ['git+file://{repository}@main#egg=tool&subdirectory=sub']\n")
+    write_files(repository / "sub", source_files("tool", "2.0"))
+    second = project.commit(repository)
+    project("lock")
+    assert f"@{first}#subdirectory=sub" in (project.root / "locks/app/requirements.txt").read_text()
+    project("remove")
+    project("cache", "clean")
+    project("restore")
+    assert project.python("import tool, dep; print(tool.version)") == "1.0"
+    project("lock", "--update", "tool")
+    assert [(package.version, package.commit) for package in project.solution().pip] == [("2.0", second)]
+
+
+def test_editable_repository_is_checked_out_in_the_prefix(project, tmp_path):
+    project.commit(repository := write_files(tmp_path / "repo", source_files("tool", "1.0")))
+    project.create(f"pip: ['-e git+file://{repository}#egg=tool']\n")
+    assert project.python("import tool; print(tool.__file__)").startswith(f"{project.prefix}/src/tool-")
+
+
+def test_editable_path_stays_relative_and_live(project, registry):
+    registry.wheel("dep", "1.0")
+    write_files(project.root / "my code", source_files("mine", "0.1", ["dep"]))
+    project.create("pip: [-e ./my code]\n")
+    assert "location: ./my code\n" in project.lock_file.read_text()
+    project.write("my code/mine.py", "version = 'edited'")
+    assert project.python("import mine, dep; print(mine.version)") == "edited"
+    project("lock", "--check")
+    project("verify")
+    with (project.root / "my code/pyproject.toml").open("a") as file:
+        file.write('[project]\ndependencies = ["more"]\n')
+    assert "may have changed" in project("lock", "--check", code=1).err
