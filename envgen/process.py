@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -59,6 +59,28 @@ def run(
     if done.returncode:
         raise EnvgenError(f"{failure}:\n{tail(done.stdout + done.stderr)}", hint)
     return done.stdout
+
+
+def watch(command: Command, show: Callable[[str], None], *, env: Mapping[str, str], cwd: Path) -> int:
+    """Run a long job, passing on each line that it prints. If envgen is interrupted, all of the job ends too."""
+    with subprocess.Popen(
+        [str(part) for part in command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        env=env,
+        cwd=cwd,
+        start_new_session=True,
+    ) as job:
+        try:
+            for line in job.stdout or ():
+                show(line.rstrip())
+        except BaseException:
+            os.killpg(job.pid, signal.SIGTERM)
+            raise
+    return job.returncode
 
 
 def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:

@@ -49,7 +49,8 @@ class Project:
         return sorted({path.stem for path in self._recipe_files()})
 
     def locks(self) -> list[str]:
-        return sorted(path.parent.name for path in self.root.glob(f"locks/*/{LOCK_FILE}"))
+        names = (path.parent.name for path in self.root.glob(f"locks/*/{LOCK_FILE}"))
+        return sorted(name for name in names if _NAME.fullmatch(name))
 
     def find_recipe(self, name: str) -> Path | None:
         found = [path for path in self._recipe_files() if path.stem == name]

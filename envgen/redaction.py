@@ -20,17 +20,17 @@ def remember(secret: str) -> None:
         _known.update((secret, quote(secret, safe=""), unquote(secret)))
 
 
-def _blank_literals(text: str) -> str:
+def blank_literals(text: str) -> str:
     text = _USERINFO.sub(lambda m: m[0] if _HARMLESS_USERINFO.fullmatch(m[0]) else "***@", text)
     return _QUERY_TOKEN.sub(r"\1***", re.sub(r"\w+://\S+", lambda m: _PATH_TOKEN.sub("***", m[0]), text))
 
 
 def holds_secret(text: str) -> bool:
     """Whether an address in the text spells out a credential instead of naming a variable."""
-    return _blank_literals(text) != text
+    return blank_literals(text) != text
 
 
 def redact(text: str) -> str:
     for secret in sorted(_known, key=len, reverse=True):
         text = text.replace(secret, "***")
-    return _blank_literals(text)
+    return blank_literals(text)

@@ -1,8 +1,10 @@
+import fcntl
 import os
 import pty
 import shlex
 import signal
 import subprocess
+import termios
 
 import pytest
 import yaml
@@ -81,7 +83,7 @@ def test_activate_twice_and_deactivate_once(app, request, shell):
     )
     assert [lines[0], lines[2]] == expected(app)
     assert lines[1] == str(app.prefix / "bin/python")
-    assert ".envgen" not in lines[3]
+    assert str(app.prefix) not in lines[3]
 
 
 @pytest.mark.registry
@@ -104,7 +106,8 @@ def test_shell_wins_over_a_start_up_file_that_resets_path(app, request, tmp_path
         app.write(tmp_path / "home" / name, "export PATH=/usr/bin:/bin; export MINE=kept\n")
     leader, follower = pty.openpty()
     env = os.environ | {"SHELL": program, "TERM": "dumb"}
-    process = app.start("shell", stdin=follower, stdout=follower, stderr=follower, env=env, start_new_session=True)
+    terminal = {"stdin": follower, "stdout": follower, "stderr": follower, "start_new_session": True}
+    process = app.start("shell", env=env, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0), **terminal)
     os.write(leader, b"command -v python > seen; echo $MINE >> seen; exit 3\n")
     assert process.wait(60) == 3
     assert (app.root / "seen").read_text().split() == [str(app.prefix / "bin/python"), "kept"]

@@ -62,7 +62,12 @@ def test_the_hosts_cuda_is_looked_for(project, monkeypatch, tmp_path):
         project.write(tmp_path / f"cuda/lib64/lib{name}", "")
     assert "not found: libcudart.so.10.1;" in project("doctor", "tf22-system-cuda", code=1).out
     project.write(tmp_path / "cuda/lib64/libcudart.so.10.1", "")
+    assert "not at the recipe's versions: libcudnn.so.7.6.5" in project("doctor", "tf22-system-cuda").out
+    (cudnn := tmp_path / "cuda/lib64/libcudnn.so.7").rename(f"{cudnn}.6.5")
+    cudnn.symlink_to(f"{cudnn}.6.5")
     assert project("doctor", "tf22-system-cuda", "--json").json["verdict"] == "ok"
+    assert "libnvinfer.so.7" in project("doctor", "tf21-trt7-source", code=1).out
+    assert "libnccl.so.2" in project("doctor", "tf112-cuda10-source", code=1).out
 
 
 def test_restore_warns_before_it_downloads(project, registry, monkeypatch):

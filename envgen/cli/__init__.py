@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from envgen import __version__
-from envgen.cli import checking, environments, housekeeping, locking, reading, recipes
+from envgen.cli import checking, environments, exporting, housekeeping, importing, locking, native, reading, recipes
 from envgen.cli.common import Group, examples
 from envgen.errors import EnvgenError
 from envgen.redaction import redact
@@ -35,7 +35,7 @@ def cli(root: Path | None) -> None:
     """Lock and rebuild GPU environments that work: CUDA from Conda, the framework from pip."""
 
 
-for module in (environments, recipes, locking, reading, checking, housekeeping):
+for module in (environments, recipes, locking, reading, checking, importing, exporting, native, housekeeping):
     for command in module.COMMANDS:
         cli.add_command(command)
 

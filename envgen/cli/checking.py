@@ -45,7 +45,7 @@ def described(solution: Solution) -> str:
     from envgen.stack import catalog
 
     parts = [f"Python {solution.python.version}"] if solution.conda else []
-    for stack in solution.stacks:
+    for stack in (stack for stack in solution.stacks if stack.manager != "system"):
         known = catalog.frameworks().get(stack.framework)
         device = f"CUDA {stack.cuda}" if stack.cuda else "the CPU"
         parts.append(f"{known.title if known else stack.framework} {stack.version} on {device}")
@@ -120,9 +120,13 @@ def verify(name: str | None, prefix: Path | None, python: str | None, no_scripts
         raise click.UsageError(
             "--python names the environment and runs it, so it goes with no NAME, --prefix or --no-scripts"
         )
-    if not (found := shutil.which(os.path.join(python, "bin/python") if os.path.isdir(python) else python)):
-        raise InputError(f"there is no Python at {python}", "give the path of the environment's `bin/python`")
-    _conclude(of_python(Path(found).absolute()), python, as_json=as_json)
+    _conclude(of_python(find_python(python)), python, as_json=as_json)
+
+
+def find_python(given: str) -> Path:
+    if not (found := shutil.which(os.path.join(given, "bin/python") if os.path.isdir(given) else given)):
+        raise InputError(f"there is no Python at {given}", "give the path of the environment's `bin/python`")
+    return Path(found).absolute()
 
 
 def _version_option(flag: str, pattern: str, example: str, about: str) -> Callable[[_Command], _Command]:
@@ -169,7 +173,7 @@ def _solution_or_plan(project: Project, name: str, platform: str | None) -> Solu
     from envgen.stack import planning
 
     spec = planning.plan(recipe, platform or host_platform())
-    return Solution(spec.virtual_packages, spec.stacks)
+    return Solution(spec.virtual_packages, spec.stacks, activation=spec.activation)
 
 
 @click.command(

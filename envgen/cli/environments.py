@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -30,10 +31,13 @@ from envgen.platforms import host_platform
 from envgen.prefix import entering, stamp
 from envgen.project import Project
 
+if TYPE_CHECKING:
+    from envgen.prefix.bundle import Bundle
+
 group_option = click.option("--group", "groups", metavar="G", multiple=True, help="Also install this group.")
 
 
-def _say_if_recipe_changed(project: Project, name: str) -> None:
+def say_if_recipe_changed(project: Project, name: str) -> None:
     from envgen.lock import staleness
 
     try:
@@ -58,6 +62,7 @@ def restore_prefix(
     offline: bool = False,
     repair: bool = False,
     run_code: bool = True,
+    bundle: Bundle | None = None,
 ) -> str:
     """Restore, and return a few words on what that took."""
     lock_sha256 = sha256_of(project.lock_file(name))
@@ -68,12 +73,29 @@ def restore_prefix(
     from envgen.lock.graph import select_groups
     from envgen.prefix.restore import Job, restore
 
-    lock = read_lock(project, name)
+    lock, fetcher = read_lock(project, name), make_fetcher(project, offline=offline or bool(bundle))
     solution = select_groups(lock.on(host_platform()), groups, lock.recipe.groups)
     stamp.check_ours(prefix)
     warn_of_host(solution, prefix)
-    job = Job(prefix, solution, lock.recipe.variables, lock_sha256, groups, repair, run_code)
-    return str(restore(make_fetcher(project, offline=offline), job))
+    built = bundle.unpack(fetcher, solution) if bundle else {}
+    return str(
+        restore(fetcher, Job(prefix, solution, lock.recipe.variables, lock_sha256, groups, repair, run_code, built))
+    )
+
+
+def _open_bundle(project: Project, name: str | None, path: Path) -> tuple[str, Bundle]:
+    """Its lock becomes the project's, so that `run` and `verify` work afterwards."""
+    from envgen.cli.locking import write_lock
+    from envgen.prefix.bundle import Bundle
+
+    bundle = Bundle(path)
+    name = name or bundle.name
+    if not project.lock_file(name).exists():
+        write_lock(project, name, bundle.lock)
+    elif read_lock(project, name) != bundle.lock:
+        message = f"{shown(path)} was made from another lock than {shown(project.lock_file(name))}"
+        raise InputError(message, "export it again, or give another NAME to restore it beside this one")
+    return name, bundle
 
 
 @click.command(epilog=examples("envgen create tf23-cuda10", "envgen create lab --prefix /scratch/lab"))
@@ -110,6 +132,13 @@ def create(name: str | None, prefix: Path | None, groups: tuple[str, ...], no_ve
 @name_argument
 @prefix_option
 @group_option
+@click.option(
+    "--bundle",
+    "bundle_file",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Take the lock and every package from a bundle, with no network.",
+)
 @click.option("--offline", is_flag=True, help="Use only the cache.")
 @click.option("--repair", is_flag=True, help="Also check every file, and reinstall what is damaged.")
 @no_scripts_option
@@ -117,16 +146,19 @@ def restore(
     name: str | None,
     prefix: Path | None,
     groups: tuple[str, ...],
+    bundle_file: Path | None,
     offline: bool,
     repair: bool,
     no_scripts: bool,
 ) -> None:
     """Make the environment equal the lock. Never solves."""
     project = current_project()
-    name = lock_name(project, name)
+    name, bundle = _open_bundle(project, name, bundle_file) if bundle_file else (lock_name(project, name), None)
     target = prefix_of(project, name, prefix)
-    _say_if_recipe_changed(project, name)
-    outcome = restore_prefix(project, name, target, groups, offline=offline, repair=repair, run_code=not no_scripts)
+    say_if_recipe_changed(project, name)
+    outcome = restore_prefix(
+        project, name, target, groups, offline=offline, repair=repair, run_code=not no_scripts, bundle=bundle
+    )
     say(f"{name} in {shown(target)}: {outcome}")
 
 

@@ -86,23 +86,30 @@ def relock(
     engine: str = "",
     run_code: bool = True,
     also: tuple[str, ...] = (),
+    pins: dict[str, Solution] | None = None,
 ) -> Lock:
-    """Solve, write the lock's files, and say what moved. `also` adds platforms where the recipe names none."""
+    """Solve, write the lock's files, and say what moved.
+
+    `also` adds platforms where the recipe names none, and `pins` stand in where there is no lock yet.
+    """
     from envgen.lock import diff
+    from envgen.native import receipt
     from envgen.solve.locking import make_lock
     from envgen.solve.previous import merged_pins, platforms_of
 
     old = _old_locks(project, name, may_discard=update_all)
     previous = merged_pins(old)
+    wheels = receipt.wheels_of(project, name, recipe, spelt("build", name))
     made = make_lock(
         make_fetcher(project),
-        recipe,
-        {} if update_all else previous,
+        receipt.with_wheels(recipe, wheels),
+        {} if update_all else previous or pins or {},
         platforms=sorted({*platforms_of(recipe, previous), *(() if recipe.platforms else also)}),
         update=update,
         engine_name=engine,
         run_code=run_code,
     )
+    made = receipt.recorded(made, recipe, wheels)
     write_lock(project, name, made)
     changes = diff.changes(old[0], made) if old else []
     for platform, solution in made.platforms.items():

@@ -35,7 +35,7 @@ def adopt_builtin(project: Project, name: str) -> None:
     for path in (*parents, source):
         with staged(project.root / "recipes" / path.name) as scratch:
             shutil.copyfile(path, scratch)
-    write_together(project.lock_dir(name), dict(texts))
+    write_together(project.lock_dir(name), texts)
     what = "recipe and its lock" if LOCK_FILE in texts else "recipe"
     reporter().step(f"Copied the built-in {what} to {shown(project.recipe_file(name))}")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import posixpath
 import re
 from collections.abc import Mapping
@@ -30,6 +31,10 @@ def _path_from(base: str, location: str) -> str:
     return path if quote(path, safe="/+") == path else f"file:{quote(path)}"
 
 
+def way_back(folder: Path, root: Path) -> str:
+    return Path(os.path.relpath(root, folder.resolve())).as_posix()
+
+
 def _spec_line(spec: PipSpec, base: str) -> str:
     text = str(dataclasses.replace(spec, location="./\0")) if spec.location.startswith((".", "/")) else str(spec)
     return text.replace("./\0", _path_from(base, spec.location))
@@ -49,11 +54,12 @@ def environment_name(name: str) -> str:
     return f"{name}-env" if name in ("base", "root") else name
 
 
-def environment_yml(name: str, recipe: Recipe, conda: list[str], pip: list[str]) -> str:
-    channels = [_path_from(_TO_ROOT, channel) if channel[0] == "." else channel for channel in recipe.channel_order]
+def environment_yml(name: str, recipe: Recipe, conda: list[str], pip: list[str], base: str = _TO_ROOT) -> str:
+    channels = [_path_from(base, channel) if channel[0] == "." else channel for channel in recipe.channel_order]
     document = {
         "name": environment_name(name),
-        "channels": [*channels, "nodefaults"],
+        # Not `nodefaults`: conda 26.7 takes that for a channel, and fails on a mirror that lacks it.
+        "channels": channels,
         "dependencies": [*conda, *([{"pip": pip}] if pip else [])],
     }
     return _NOTICE + yamldoc.dump({**document, "variables": recipe.variables} if recipe.variables else document)

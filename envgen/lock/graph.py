@@ -59,6 +59,11 @@ class Graph:
             return package.manager, package.depends if isinstance(package, CondaPackage) else package.requires
         return "pip", package.extras.get(extra, ())
 
+    def needed_by(self, package: Package) -> list[Package]:
+        needs = (self._needs(package, extra) for extra in ("", *package.extras))
+        targets = (self.target(manager, spec) for manager, specs in needs for spec in specs)
+        return [target for target in targets if target and target is not package]
+
     def walk(self, roots: Iterable[tuple[Manager, str]]) -> Iterator[Edge]:
         """Every edge reachable from these requests, nearest first."""
         queue: deque[tuple[Edge | None, Manager, str]] = deque((None, *root) for root in roots)

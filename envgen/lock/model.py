@@ -73,6 +73,16 @@ class CondaPackage:
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """What `envgen build` made a wheel from. `environment` is a digest of the packages that it was built with."""
+
+    source: Line
+    commit: Line = ""
+    environment: Sha256 = ""
+    inputs: dict[Variable, Sha256] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class PipPackage:
     """A file of `index`, or else whatever is at `location`: an archive, a repository or a folder."""
 
@@ -94,6 +104,7 @@ class PipPackage:
     groups: tuple[Group, ...] = ()
     isolated: bool = True
     build_with: tuple[PipPackage, ...] = ()
+    built_from: Provenance | None = None
 
     def __post_init__(self) -> None:
         is_file = bool(self.index or self.file) or not (self.commit or self.is_folder)
@@ -139,6 +150,8 @@ class Stack:
     cuda_from: Name = ""
     libraries: tuple[Word, ...] = ()
     tools: tuple[Word, ...] = ()
+    # Files whose names show that the host has a library at the recipe's very version.
+    host_files: tuple[Word, ...] = ()
     # Built by the user, so the catalog does not know which GPUs it has code for.
     custom: bool = False
 
@@ -155,6 +168,11 @@ class Activation:
     links: dict[Inside, tuple[Inside, ...]] = field(default_factory=dict)
     search_paths: dict[Variable, Inside] = field(default_factory=dict)
     flags: dict[Variable, Line] = field(default_factory=dict)
+    locations: dict[Variable, Inside] = field(default_factory=dict)
+    # Further names for `CUDA_TREE`, under `LINKS_DIR`.
+    aliases: tuple[Inside, ...] = ()
+    # The version of the host's toolkit whose compiler and headers complete the tree.
+    host_toolkit: Number = ""
 
 
 @dataclass(frozen=True)

@@ -12,20 +12,12 @@ from pathlib import Path
 
 from envgen import process
 from envgen.files import write_text
-from envgen.prefix.shells import DIALECTS, Variable
+from envgen.prefix.shells import ACTIVATE_THEN_EXEC, DIALECTS, Variable
 
 DEACTIVATE = "envgen_deactivate"
 _CHANGED = "_ENVGEN_CHANGED"
 _OLD = "_ENVGEN_OLD_"
 _NOT_ACTIVATION = re.compile(r"_|SHLVL|PWD|OLDPWD|PS1|_ENVGEN_.*|.*\W.*|\d.*", re.DOTALL)
-# Packages' scripts may print, read and use `set --`, so they run in a function, away from the command's streams.
-_ACTIVATE_THEN_EXEC = """
-_envgen_source() { . "$_envgen_script"; }
-for _envgen_script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
-  if [ -f "$_envgen_script" ]; then _envgen_source >&2 </dev/null; fi
-done
-exec "$@"
-"""
 
 
 def _outside() -> dict[str, str]:
@@ -60,7 +52,7 @@ def command_in(prefix: Path, command: Sequence[str]) -> tuple[list[str], dict[st
     shell = shutil.which("bash", path=os.defpath) or shutil.which("bash") or "/bin/sh"
     # bash reads ~/.bashrc when its input is a socket, unless told not to.
     options = ["--norc"] if shell.endswith("bash") else []
-    return [shell, *options, "-c", _ACTIVATE_THEN_EXEC, "envgen", *command], env
+    return [shell, *options, "-c", ACTIVATE_THEN_EXEC, "envgen", *command], env
 
 
 def variables_in(prefix: Path) -> dict[str, str]:

@@ -13,7 +13,7 @@ from envgen.errors import EnvgenError
 from envgen.files import digest, write_text
 from envgen.formats.requirements import fragment, parse_spec
 from envgen.lock.model import CondaPackage, Package, PipPackage, Solution
-from envgen.prefix import activation, building, entering, integrity, overlay, stamp, transaction
+from envgen.prefix import activation, building, cuda_tree, entering, integrity, overlay, stamp, transaction
 from envgen.prefix.contents import Contents, Distribution
 from envgen.prefix.overlay import Interpreter
 from envgen.progress import count, human_size
@@ -32,6 +32,11 @@ class Job:
     groups: tuple[str, ...] = ()
     repair: bool = False
     run_code: bool = True
+    # Wheels, already in the cache, that a bundle brought for sources, under each source's identity.
+    built: Mapping[str, PipPackage] = dataclasses.field(default_factory=dict)
+
+    def as_installed(self, packages: Sequence[PipPackage]) -> tuple[PipPackage, ...]:
+        return tuple(self.built.get(package.identity, package) for package in packages)
 
 
 @dataclass(frozen=True)
@@ -136,7 +141,7 @@ def _record_overlay(fetcher: Fetcher, job: Job, work: Work) -> dict[str, list[st
     for package in job.solution.pip:
         if package.name not in installed:
             raise EnvgenError(f"the source of {package.name} built a package of another name", "run `envgen lock`")
-        if package in work.pip and not package.sha256:
+        if package in work.pip and not package.sha256 and package.identity not in job.built:
             top = building.checkout_folder(job.prefix, package) if package.commit else fetcher.root / package.location
             folder = (top / fragment(package.location, "subdirectory")).resolve()
             overlay.note_origin(installed[package.name], package, folder)
@@ -166,11 +171,11 @@ def _apply(fetcher: Fetcher, job: Job, work: Work, contents: Contents, before: s
     activation.write_scripts(prefix, job.variables, solution.activation)
     if work.pip:
         if any(not package.isolated for package in work.pip):
-            activation.make_links(prefix, solution)
-        _install_overlay(fetcher, job, work.pip)
-    activation.make_links(prefix, solution)
+            cuda_tree.make(prefix, solution)
+        _install_overlay(fetcher, job, job.as_installed(work.pip))
+    cuda_tree.make(prefix, solution)
     # Links to the host's CUDA are looked up again by every restore.
-    follows_host = any(stack.cuda_from == "system" for stack in solution.stacks)
+    follows_host = solution.activation.host_toolkit or any(stack.cuda_from == "system" for stack in solution.stacks)
     return stamp.Stamp(
         ready=True,
         prefix=str(prefix),
@@ -187,7 +192,7 @@ def _apply(fetcher: Fetcher, job: Job, work: Work, contents: Contents, before: s
 def _prepare(fetcher: Fetcher, job: Job, contents: Contents) -> Work:
     """Decide what to do and fetch what it takes, without touching the prefix."""
     work = _plan(job, contents)
-    unbuilt = [package.name for package in work.pip if not package.is_wheel]
+    unbuilt = [package.name for package in job.as_installed(work.pip) if not package.is_wheel]
     if unbuilt and not job.run_code:
         raise EnvgenError(
             f"building {', '.join(unbuilt)} would run their code, which --no-scripts forbids",
@@ -196,7 +201,7 @@ def _prepare(fetcher: Fetcher, job: Job, contents: Contents) -> Work:
     for package in work.conda + work.pip:
         if job.repair and package.sha256:
             fetcher.distrust(package.sha256, package.file)
-    fetch(fetcher, work.conda + work.pip)
+    fetch(fetcher, work.conda + job.as_installed(work.pip))
     return work
 
 

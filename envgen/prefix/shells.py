@@ -4,6 +4,15 @@ from __future__ import annotations
 
 import shlex
 
+# Packages' scripts may print, read and use `set --`, so they run in a function, away from the command's streams.
+ACTIVATE_THEN_EXEC = """
+_envgen_source() { . "$_envgen_script"; }
+for _envgen_script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
+  if [ -f "$_envgen_script" ]; then _envgen_source >&2 </dev/null; fi
+done
+exec "$@"
+"""
+
 
 class Variable(str):
     """Stands for a variable's value among the parts of a word."""

@@ -2,74 +2,27 @@
 
 from __future__ import annotations
 
-import dataclasses
-import json
-import os
 import re
-import shlex
 import shutil
-import signal
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from packaging.version import InvalidVersion, Version
-
 from envgen import process
-from envgen.errors import EnvgenError, InputError
-from envgen.lock.model import Solution, Stack, series
+from envgen.errors import EnvgenError
+from envgen.lock.model import CUDA_TREE, Solution, Stack
 from envgen.prefix import entering, integrity, stamp
-from envgen.prefix.contents import Contents, split_metadata_name
+from envgen.prefix.contents import Contents
+from envgen.prefix.probing import Subject, ask, last_words, survey
 from envgen.progress import count
-from envgen.stack import catalog, host
+from envgen.stack import catalog, doctor, host
 from envgen.stack.findings import Finding
 from envgen.stack.host import Host
 
-_PROBE = Path(__file__).parent / "inside" / "probe.py"
-_PROBE_SECONDS = 1800
 # Of the largest value. TensorFloat-32, which newer GPUs use by default, stays under a tenth of this.
 GPU_TOLERANCE = 0.01
 _MOST_LISTED = 8
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A Python to try. `prefix` is where its CUDA should come from, if envgen made it."""
-
-    python: Path
-    env: Mapping[str, str]
-    prefix: Path | None = None
-
-
-def _ask(subject: Subject, question: dict[str, object], steps: list[str], *, gpu: bool = False) -> dict[str, Any]:
-    """Each step's `result` or `error`. A step that never answered gets the story of how the probe ended."""
-    quiet = {
-        "TF_CPP_MIN_LOG_LEVEL": "1",
-        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-    }
-    env = {**subject.env, **quiet, **({} if gpu else {"CUDA_VISIBLE_DEVICES": "-1", "JAX_PLATFORMS": "cpu"})}
-    with tempfile.TemporaryDirectory() as folder:
-        asked, answered = Path(folder, "question.json"), Path(folder, "answer.json")
-        asked.write_text(json.dumps({**question, "steps": steps}))
-        done = process.attempt(
-            [subject.python, _PROBE, asked, answered], env=env, cwd=asked.parent, timeout=_PROBE_SECONDS
-        )
-        answer = json.loads(answered.read_text()) if answered.exists() else {}
-    ending = f"was killed by {signal.Signals(-done.returncode).name}" if done.returncode < 0 else "stopped"
-    return {step: answer.get(step, {"error": f"{done.stderr}\nPython {ending}"}) for step in steps}
-
-
-def _last_words(error: str) -> str:
-    """The exception at the end of a traceback, or failing that the last lines."""
-    lines = [line for line in error.strip().splitlines() if line.strip()]
-    starts = [number for number, line in enumerate(lines) if re.match(r"[\w.]*(Error|Exception)\b", line)]
-    about_library = [number for number in starts if ".so" in lines[number]]
-    start = (about_library or starts or [max(0, len(lines) - 3)])[-1]
-    return " ".join(" ".join(lines[start : start + 3]).split())[:600]
 
 
 def _listed(items: Sequence[object]) -> str:
@@ -111,7 +64,7 @@ def _find_tool(name: str, subject: Subject, stack: Stack) -> bool:
 
 def _library_finding(name: str, subject: Subject, stack: Stack, answer: dict[str, Any]) -> Finding:
     if "error" in answer:
-        return Finding(name, "fail", _last_words(answer["error"]))
+        return Finding(name, "fail", last_words(answer["error"]))
     problems = []
     for soname, found in answer["result"].items():
         foreign = (
@@ -132,7 +85,7 @@ def _library_finding(name: str, subject: Subject, stack: Stack, answer: dict[str
 
 def _training_finding(name: str, answer: dict[str, Any]) -> Finding:
     if "error" in answer:
-        return Finding(name, "fail", _last_words(answer["error"]))
+        return Finding(name, "fail", last_words(answer["error"]))
     result = answer["result"]
     losses = f"loss {result['first']:.3f} to {result['last']:.3f}"
     if not result["last"] < result["first"]:
@@ -149,14 +102,14 @@ def _gpu_finding(name: str, subject: Subject, stack: Stack, machine: Host) -> Fi
         return Finding(
             name, "skipped", "CUDA_VISIBLE_DEVICES hides the GPU" if machine.gpus else "there is no GPU here"
         )
-    answer = _ask(subject, {"framework": stack.framework}, ["compare"], gpu=True)["compare"]
+    answer = ask(subject, {"framework": stack.framework}, ["compare"], gpu=True)["compare"]
     return comparison_finding(name, answer, machine)
 
 
 def comparison_finding(name: str, answer: dict[str, Any], machine: Host) -> Finding:
     hint = "`envgen doctor` says whether this stack suits this GPU"
     if "error" in answer:
-        return Finding(name, "fail", _last_words(answer["error"]), hint)
+        return Finding(name, "fail", last_words(answer["error"]), hint)
     errors = ", ".join(f"{operation} by {error:.1e}" for operation, error in answer["result"].items())
     if all(error < GPU_TOLERANCE for error in answer["result"].values()):
         return Finding(name, "ok", f"{machine.gpus[0].name} matches the CPU (off in {errors})")
@@ -180,12 +133,12 @@ def of_framework(subject: Subject, stack: Stack, machine: Host) -> Iterator[Find
         "cache": host.loader_cache(),
     }
     steps = ["describe", *["libraries"] * bool(stack.libraries), "train"]
-    answer = _ask(subject, question, [step for step in steps if step == "libraries" or not lacks_driver])
+    answer = ask(subject, question, [step for step in steps if step == "libraries" or not lacks_driver])
     title = f"{framework.title} {stack.version}"
     if lacks_driver:
         yield Finding(f"{name} import", "skipped", f"{title} links NVIDIA's driver, and there is none here")
     elif "error" in answer["describe"]:
-        yield Finding(f"{name} import", "fail", _last_words(answer["describe"]["error"]))
+        yield Finding(f"{name} import", "fail", last_words(answer["describe"]["error"]))
     elif stack.cuda and not answer["describe"]["result"]["gpu_build"]:
         yield Finding(f"{name} import", "fail", f"{title} is a CPU build, in a stack that has CUDA")
     else:
@@ -205,7 +158,7 @@ def of_framework(subject: Subject, stack: Stack, machine: Host) -> Iterator[Find
 def _recipe_check(command: str, subject: Subject, root: Path) -> Finding:
     done = process.attempt(["/bin/sh", "-c", command], env=subject.env, cwd=root)
     if done.returncode:
-        said = _last_words(done.stdout + done.stderr)
+        said = last_words(done.stdout + done.stderr)
         return Finding("check", "fail", f"`{command}` exited with {done.returncode}{': ' * bool(said)}{said}")
     return Finding("check", "ok", command)
 
@@ -232,51 +185,20 @@ def of_prefix(
             process.run([subject.python, "-c", "pass"], "it does not start", env=subject.env)
         except EnvgenError as error:
             return [*files.result(), Finding("python", "fail", " ".join(error.message.split()))]
-        findings = [finding for stack in solution.stacks for finding in of_framework(subject, stack, machine)]
-    if not solution.stacks:
+        frameworks = [stack for stack in solution.stacks if stack.manager != "system"]
+        findings = [finding for stack in frameworks for finding in of_framework(subject, stack, machine)]
+    for stack in (stack for stack in solution.stacks if stack.cuda_from == "system"):
+        findings.append(doctor.host_cuda(stack, machine, prefix / CUDA_TREE / "lib64"))
+    if not frameworks:
         findings.append(Finding("framework", "skipped", "the lock has none that the catalog knows"))
     return [*files.result(), *findings, *(_recipe_check(command, subject, root) for command in checks)]
 
 
-def _foreign_stack(subject: Subject, name: str, package: str, version: str) -> Stack:
-    """What the framework says it was built for, completed from the catalog."""
-    framework, stack = catalog.frameworks()[name], Stack(name, package, version, "pip")
-    told = _ask(subject, {"framework": name}, ["describe"])["describe"].get("result", {"gpu_build": False})
-    release = framework.release(version)
-    builds = framework.builds_of(release) if release else []
-    said = str(told.get("cuda") or "")
-    build = next((each for each in builds if each.cuda.partition(".")[0] == said.partition(".")[0]), None)
-    cuda = series(said) if "." in said else build.cuda if build else builds[0].cuda if builds else ""
-    if not told["gpu_build"] or not cuda:
-        return stack
-    build = build or (builds[0] if builds and not said else None)
-    cudnn = str(told.get("cudnn") or (build.cudnn if build else ""))
-    libraries = catalog.cuda().sonames(build.libraries if build else (), cuda, cudnn)
-    return dataclasses.replace(stack, cuda=cuda, cudnn=cudnn, libraries=libraries)
-
-
 def of_python(python: Path) -> list[Finding]:
     """For an environment that envgen did not make: everything that needs no lock."""
-    top = python.parent.parent
-    activated = (top / "conda-meta").is_dir() and os.environ.get("CONDA_PREFIX") != str(top)
-    subject = Subject(python, entering.variables_in(top) if activated else dict(os.environ))
-    answer = _ask(subject, {}, ["installed"])["installed"]
-    if "error" in answer:
-        raise InputError(
-            f"{shlex.quote(str(python))} is not a working Python 3: {_last_words(answer['error'])}",
-            "check the path",
-        )
-    installed = dict(map(split_metadata_name, reversed(answer["result"])))
-    findings = [Finding("lock", "skipped", "envgen did not make this environment")]
-    machine = host.probe(top)
-    for framework in catalog.frameworks().values():
-        for package in [each.name for each in framework.distributions if each.name in installed][-1:]:
-            try:
-                version = str(Version(installed[package].replace("_", "+")))
-            except InvalidVersion:
-                version = "0"
-            findings += of_framework(subject, _foreign_stack(subject, framework.name, package, version), machine)
-    if len(findings) == 1:
+    subject, stacks = survey(python)
+    machine, findings = host.probe(python.parent), [Finding("lock", "skipped", "envgen did not make this environment")]
+    if not stacks:
         names = ", ".join(framework.title for framework in catalog.frameworks().values())
         findings.append(Finding("framework", "fail", f"this Python has none of {names}", "check the path"))
-    return findings
+    return findings + [finding for stack in stacks for finding in of_framework(subject, stack, machine)]

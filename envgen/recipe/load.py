@@ -43,7 +43,7 @@ def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
     merged = {key: value for key, value in parent.items() if (_KEY_PACKAGES.get(key), "", "") not in named}
     if child.get("cuda") == "none":
         named.add(("cudnn", "", ""))
-        merged = {key: value for key, value in merged.items() if key not in ("cudnn", "cuda_from")}
+        merged = {key: value for key, value in merged.items() if key not in ("cudnn", "nccl", "tensorrt", "cuda_from")}
     for field in ("conda", "pip"):
         merged[field] = [
             request
@@ -118,7 +118,12 @@ class _Loader:
 def _contradictions(recipe: Recipe) -> list[InputError]:
     return [
         InputError(f"`{key}` has no meaning beside `cuda: none`", "remove one of them", where=recipe.where(key))
-        for key, value in (("cudnn", recipe.cudnn), ("cuda-from", recipe.cuda_from))
+        for key, value in (
+            ("cudnn", recipe.cudnn),
+            ("nccl", recipe.nccl),
+            ("tensorrt", recipe.tensorrt),
+            ("cuda-from", recipe.cuda_from),
+        )
         if value and recipe.cuda == "none"
     ]
 

@@ -34,12 +34,41 @@ class Request:
 
 
 @dataclass(frozen=True)
+class TensorflowKit:
+    """How to build TensorFlow with Bazel. envgen writes the commands."""
+
+    bazel: str = ""
+    image: str = ""
+    capabilities: tuple[str, ...] = ()
+    xla: bool = False
+    options: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SourceBuild:
+    """A wheel to build, in the recipe's own stack plus `conda` and `pip`."""
+
+    source: str
+    revision: str = ""
+    conda: tuple[Request, ...] = ()
+    pip: tuple[Request, ...] = ()
+    variables: dict[Variable, str] = field(default_factory=dict)
+    # Files that the user must supply, each under the variable that the commands find it in.
+    inputs: dict[Variable, str] = field(default_factory=dict)
+    commands: tuple[str, ...] = ()
+    tensorflow: TensorflowKit | None = None
+
+
+@dataclass(frozen=True)
 class Recipe:
     description: str = field(default="", compare=False, metadata=UNRECORDED)
     python: Annotated[str, values.version_range] = ""
     cuda: Annotated[str, values.cuda] = ""
-    cudnn: Annotated[str, values.cudnn] = ""
+    cudnn: Annotated[str, values.library] = ""
+    nccl: Annotated[str, values.library] = ""
+    tensorrt: Annotated[str, values.library] = ""
     cuda_from: str = ""
+    toolchain: bool = False
     glibc: Annotated[str, values.glibc] = ""
     macos: Annotated[str, values.macos] = ""
     as_of: Annotated[str, values.date] = ""
@@ -59,6 +88,7 @@ class Recipe:
     no_build_isolation: tuple[str, ...] = ()
     variables: dict[Variable, str] = field(default_factory=dict)
     checks: tuple[str, ...] = ()
+    build: SourceBuild | None = None
     origins: dict[str, str] = field(default_factory=dict, compare=False, metadata=UNRECORDED)
 
     @property
@@ -74,3 +104,8 @@ class Recipe:
     def where(self, key: str) -> str:
         """The file and line that set a key."""
         return self.origins.get(key, "the recipe")
+
+
+def kit_version(build: SourceBuild) -> str:
+    """The TensorFlow release that a tag such as `v1.5.0-rc1` names."""
+    return build.revision.removeprefix("v").replace("-", "")

@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,14 @@ from envgen.recipe.model import CUDA_SOURCES, DEFAULT_INDEX, ENGINES, Request
 
 MAX_INCLUDE_DEPTH = 16
 MAX_INCLUDES = 200
-_SCALARS: dict[str, values.Check] = {
+_SCALARS: dict[str, Callable[[str], object]] = {
     "description": str,
     "python": values.python,
     "cuda": values.cuda,
-    "cudnn": values.cudnn,
+    "cudnn": values.library,
+    "nccl": values.library,
+    "tensorrt": values.library,
+    "toolchain": values.truth,
     "cuda-from": values.one_of(CUDA_SOURCES, "a source of CUDA"),
     "glibc": values.glibc,
     "macos": values.macos,
@@ -41,7 +44,7 @@ _LISTS: dict[str, values.Check] = {
     "no-build-isolation": canonicalize_name,
     "checks": str,
 }
-KEYS = (*_SCALARS, *_LISTS, "extends", "conda", "pip", "groups", "variables")
+KEYS = (*_SCALARS, *_LISTS, "extends", "conda", "pip", "groups", "variables", "build")
 _FROM_ENVIRONMENT_YML = {
     "name": "remove it: a recipe is named by its file",
     "dependencies": "list packages under `conda` and `pip`, or convert the file with `envgen import`",
@@ -96,6 +99,10 @@ class RecipeReader:
             self.extends = [self.text(item, key) for item in self.items(node)]
         elif key == "variables":
             self.read_variables(node)
+        elif key == "build":
+            from envgen.recipe.build_section import read_build
+
+            self.fields["build"] = read_build(self, node)
         elif key == "groups":
             self.read_groups(node)
         else:

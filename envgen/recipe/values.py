@@ -36,7 +36,7 @@ def matching(pattern: str, what: str, hint: str) -> Check:
 
 group = matching(r"\w[\w.-]*", "a group's name", "use letters, digits, `-` and `_`")
 glibc = matching(r"2\.\d{1,2}", "a glibc version", 'write it like "2.17"')
-cudnn = matching(r"\d{1,2}(\.\d{1,3}){0,3}", "a cuDNN version", 'write it like "7.6.5"')
+library = matching(r"\d{1,2}(\.\d{1,3}){0,3}", "a library's version", 'write it like "7.6.5"')
 _cuda = matching(r"none|\d{1,2}(\.\d{1,3}){0,2}", "a CUDA version", 'write it like "10.1", or `none` for CPU only')
 _macos = matching(r"[1-9]\d(\.\d{1,2})?", "a macOS version", 'write it like "13.0"')
 version_range = matching(r"[\w=<>!~.*,|]+", "a Python version", 'write it like "3.10" or ">=3.9,<3.12"')
@@ -92,3 +92,7 @@ def source(text: str) -> str:
     if not no_secret(text).isprintable() or text.startswith("-") or (" " in text and text[0] not in "./"):
         raise InputError(f"`{text}` is not one name or address", "give each a list item of its own")
     return text.rstrip("/") or text
+
+
+def truth(text: str) -> bool:
+    return one_of(("true", "false", "yes", "no"), "true or false")(text) in ("true", "yes")

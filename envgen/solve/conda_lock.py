@@ -108,7 +108,7 @@ class CondaLockEngine:
             _write_channel(scratch / "channel", platform, records)
             files = {
                 "environment.yml": {
-                    "channels": [(scratch / "channel").as_uri(), "nodefaults"],
+                    "channels": [(scratch / "channel").as_uri()],
                     "dependencies": names,
                 },
                 "virtual.yml": {"subdirs": {platform: {"packages": dict(question.virtual_packages)}}},

@@ -87,6 +87,15 @@ def _lock_platform(tools: Tools, fresh: Spec, previous: Solution, update: Collec
     return solution
 
 
+def adopt(recipe: Recipe, pins: Mapping[str, Solution]) -> Lock:
+    """A lock of exactly these packages, which another tool solved."""
+    solutions = {}
+    for platform, pinned in pins.items():
+        spec = planning.plan(recipe, platform, planning.frameworks_in(pinned), solved=True)
+        solutions[platform] = _solution(recipe, spec, Solved(pinned.conda, pinned.pip))
+    return Lock(recipe, solutions)
+
+
 def make_lock(
     fetcher: Fetcher,
     recipe: Recipe,

@@ -19,6 +19,7 @@ from envgen.sources import machine
 from envgen.sources.machine import Route
 
 Login = tuple[str, str]
+MIRROR_TOKEN = "${MIRROR_TOKEN}"
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -30,6 +31,8 @@ class Address:
     url: str = field(repr=False)
     login: Login | None = field(repr=False)
     route: Route = field(repr=False)
+    # The text that this came from, with its variables unfilled.
+    template: str = field(default="", repr=False)
 
     @property
     def is_local(self) -> bool:
@@ -48,9 +51,22 @@ class Address:
     def follow(self, url: str) -> Address:
         """An address that this one links to. The login goes only to the server that it is for."""
         url, login = _without_login(url)
-        return Address(
-            self.label, url, login or (self.login if _origin(url) == _origin(self.url) else None), self.route
-        )
+        login = login or (self.login if _origin(url) == _origin(self.url) else None)
+        return Address(self.label, url, login, self.route, self.template)
+
+    def for_a_file(self) -> str:
+        """The address with every secret as `${NAME}`. Logins that the machine supplied are left out."""
+        url = self.url
+        for name in re.findall(r"\$\{(\w+)\}", re.sub(r"://[^/]*@", "://", self.template)):
+            value = _without_login(os.environ[name])[0].rstrip("/")
+            url = url.replace(value, f"${{{name}}}", 1)
+        if self.template != self.label:
+            # From the machine's settings, where a long jumble of letters and digits is most likely a token.
+            for part in re.findall(r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[\w=-]{12,}(?=/)", urlsplit(self.template).path):
+                url = url.replace(part, MIRROR_TOKEN)
+        login = re.match(r"\w+://([^/]*\$\{\w+\}[^/]*@)", self.template)
+        url = redaction.blank_literals(url).replace("***", MIRROR_TOKEN)
+        return url.replace("://", f"://{login[1]}", 1) if login and self.login and self.template == self.label else url
 
     def join(self, *parts: str) -> Address:
         split = urlsplit(self.url)
@@ -139,7 +155,7 @@ class Addresses:
             raise InputError(f"the address of `{label}` is malformed", "check its host and port") from None
         if urlsplit(url).path.strip("/") and url not in label:
             redaction.remember(url.rstrip("/"))
-        return Address(label, url, login or self._stored_login(url), route)
+        return Address(label, url, login or self._stored_login(url), route, text)
 
     def _stored_login(self, url: str) -> Login | None:
         from requests.utils import get_netrc_auth

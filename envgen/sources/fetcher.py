@@ -56,6 +56,8 @@ class Fetcher:
         self.report = report
         self.offline = offline
         self.addresses = Addresses(root)
+        # Files that a bundle has put in the cache.
+        self.bundled: set[str] = set()
         self.stop = threading.Event()
         self._listings: dict[tuple[str, str], Listing | None] = {}
         self._listing_turns: dict[tuple[str, str], threading.Lock] = {}
@@ -210,7 +212,7 @@ class Fetcher:
     def package_file(self, package: Package) -> Path:
         """A locked file, from the cache if it can be. One in the project is always checked afresh."""
         in_project = not isinstance(package, CondaPackage) and package.location.startswith(".")
-        if not in_project and (path := self.cached(package.sha256, package.file)):
+        if (not in_project or package.sha256 in self.bundled) and (path := self.cached(package.sha256, package.file)):
             return path
         return self.download(self.locate(package), package.file, package.sha256, package.size)
 

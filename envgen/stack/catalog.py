@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -42,6 +42,7 @@ class Family:
     conda: tuple[str, ...]
     driver: str = ""
     compiles_forward: bool = False
+    conda_compiler: tuple[str, ...] = ()
     conda_tools: tuple[str, ...] = ()
     pip_tools: tuple[str, ...] = ()
     wheels_version: str = ""
@@ -67,6 +68,8 @@ class Cuda:
     conda_only_with_cuda: str
     pip_only_with_cuda: str
     links: dict[str, tuple[str, ...]]
+    compiler_links: dict[str, tuple[str, ...]]
+    capabilities: dict[str, str]
 
     def toolkit(self, version: str) -> Toolkit:
         """For a version that is not listed, the nearest before it."""
@@ -162,6 +165,11 @@ class Framework:
     needs_avx: str = ""
     needs_search_path: str = ""
     needs_xla_tools: str = ""
+    # The C++ standard of its headers: the first entry whose versions fit.
+    cxx_standards: dict[str, str] = field(default_factory=dict)
+    # Where its headers expect to find CUDA's, under an include folder.
+    cuda_alias: str = ""
+    nvcc_defines: tuple[str, ...] = ()
     stubs: tuple[Bound, ...] = ()
     bounds: tuple[Bound, ...] = ()
 

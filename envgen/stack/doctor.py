@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from packaging.version import Version
 
@@ -61,7 +62,9 @@ def _capability(stack: Stack, gpu: Gpu, driver: str) -> Finding:
         if card < Version(lowest):
             hint = (
                 'for the same framework, try `cudnn: "9.10"`'
-                if part.startswith("cuDNN") and not catalog.frameworks()[stack.framework].brings_cuda
+                if part.startswith("cuDNN")
+                and stack.framework in catalog.frameworks()
+                and not catalog.frameworks()[stack.framework].brings_cuda
                 else ""
             )
             return Finding("gpu", "fail", f"{what} is too old: {part} starts at {lowest}", hint)
@@ -123,7 +126,8 @@ def _advice(stack: Stack, machine: Host) -> str:
     return f"the closest stack that would run is {_title(other)} on CUDA {other.cuda}: {recipe}"
 
 
-def _host_cuda(stack: Stack, machine: Host) -> Finding:
+def host_cuda(stack: Stack, machine: Host, linked_in: Path | None = None) -> Finding:
+    """`linked_in` is the folder in which a restore gathered what it found."""
     framework = catalog.frameworks().get(stack.framework)
     build = framework.build_for(stack.version, stack.cuda) if framework and not stack.custom else None
     also = ""
@@ -131,10 +135,26 @@ def _host_cuda(stack: Stack, machine: Host) -> Finding:
         also = f"; beside CUDA {stack.cuda}, {_title(stack)} also needs the CUDA {build.cuda} runtime"
     if not machine.is_here:
         return Finding("host CUDA", "warn", f"the host must have {', '.join(stack.libraries)}{also}")
-    if missing := [name for name in stack.libraries if not host.find_library(name, stack.cuda)]:
+    linked = {path.name: path for path in linked_in.glob("*") if path.exists()} if linked_in else {}
+    found = {name: linked.get(name) or host.find_library(name, stack.cuda) for name in stack.libraries}
+    files = [f"{path.resolve().name}." for path in found.values() if path]
+    if missing := [name for name, path in found.items() if not path]:
         hint = "install them, point CUDA_HOME or LD_LIBRARY_PATH at them, or use `cuda-from: conda`"
-        return Finding("host CUDA", "fail" if machine.gpus else "warn", f"not found: {', '.join(missing)}{also}", hint)
+        return Finding(
+            "host CUDA", "fail" if machine.gpus or linked_in else "warn", f"not found: {', '.join(missing)}{also}", hint
+        )
+    if other := [name for name in stack.host_files if not any(file.startswith(f"{name}.") for file in files)]:
+        return Finding("host CUDA", "warn", f"found, but not at the recipe's versions: {', '.join(other)}{also}")
     return Finding("host CUDA", "ok", f"found {', '.join(stack.libraries)}{also}")
+
+
+def _host_nvcc(cuda: str, machine: Host) -> Finding:
+    if not machine.is_here:
+        return Finding("nvcc", "skipped", f"GPU kernels take the host's nvcc {cuda}")
+    if cuda in (found := host.toolkits(cuda)):
+        return Finding("nvcc", "ok", f"{cuda}, in {found[cuda]}")
+    has = f"the host has only {', '.join(found)}" if found else "the host has none"
+    return Finding("nvcc", "warn", f"GPU kernels take nvcc {cuda}, and {has}", "install it, and point CUDA_HOME at it")
 
 
 def glibc_floors(solution: Solution) -> Iterator[tuple[Version, str]]:
@@ -197,7 +217,9 @@ def examine(solution: Solution, machine: Host) -> list[Finding]:
     findings = []
     for stack in cuda_stacks(solution):
         on_gpu = _gpu_findings(stack, machine)
-        if failed := [finding for finding in on_gpu if finding.status == "fail" and stack.framework]:
+        if failed := [
+            finding for finding in on_gpu if finding.status == "fail" and stack.framework in catalog.frameworks()
+        ]:
             advice = "; or ".join(filter(None, (failed[-1].hint, _advice(stack, machine))))
             on_gpu[on_gpu.index(failed[-1])] = dataclasses.replace(failed[-1], hint=advice)
         findings += on_gpu
@@ -209,7 +231,9 @@ def examine(solution: Solution, machine: Host) -> list[Finding]:
         elif not machine.driver:
             findings.append(Finding("driver", "skipped", "not described"))
         if stack.cuda_from == "system":
-            findings.append(_host_cuda(stack, machine))
+            findings.append(host_cuda(stack, machine))
+    if solution.activation.host_toolkit:
+        findings.append(_host_nvcc(solution.activation.host_toolkit, machine))
     return list(dict.fromkeys([*findings, *_machine_findings(solution, machine)]))
 
 

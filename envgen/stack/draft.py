@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from envgen.formats import matchspec
 from envgen.lock.model import CUDA_TREE, Activation, Choice, Stack, series
-from envgen.platforms import family
+from envgen.platforms import DEFAULT_GLIBC, family
 from envgen.recipe.model import Request
 from envgen.stack import catalog
 from envgen.stack.wishes import Wishes
@@ -58,13 +58,19 @@ class Draft:
         if version:
             self.conda.append(self._asked(matchspec.with_version("cudnn", version), "cudnn", reason, group))
 
+    def _conda_cuda_at_least(self, cuda: str, reason: str, group: str) -> None:
+        """From CUDA 12 the libraries are packaged one by one, and any later minor version serves."""
+        if self.wishes.cuda:
+            self.pin_conda_cuda(cuda, reason, group)
+            return
+        major = Version(cuda).major
+        self.conda.append(from_catalog(f"cuda-version>={cuda},<{major + 1}", reason, group))
+        self.driver_cuda = f"{major}.99"
+
     def cuda_from_conda(self, cuda: str, reason: str, group: str = "", *, tools: bool = False) -> None:
         known = catalog.cuda().family(cuda)
-        if len(known.conda) > 1 and not self.wishes.cuda:
-            # These libraries are packaged one by one, and any later minor version serves.
-            major = Version(cuda).major
-            self.conda.append(from_catalog(f"{known.conda[0]}>={cuda},<{major + 1}", reason, group))
-            self.driver_cuda = f"{major}.99"
+        if len(known.conda) > 1:
+            self._conda_cuda_at_least(cuda, reason, group)
         else:
             self.pin_conda_cuda(cuda, reason, group)
         names = known.conda[1:] + known.conda_tools * tools
@@ -98,3 +104,32 @@ class Draft:
                 search_paths={"LD_LIBRARY_PATH": f"{CUDA_TREE}/lib64"},
                 flags={**self.activation.flags, **flags},
             )
+
+    def add_toolchain(self, cuda: str) -> None:
+        """A host compiler that this CUDA accepts, nvcc where Conda has one, and a CUDA_HOME."""
+        known, platform = catalog.cuda(), self.wishes.platform
+        if family(platform) != "linux":
+            self.conda.append(from_catalog("cxx-compiler", "part of the toolchain"))
+            return
+        newest = known.toolkit(cuda).gcc if cuda else ""
+        compiler = f"gxx_{platform}" + f"<{int(newest or 0) + 1}" * bool(newest)
+        reason = f"the nvcc of CUDA {cuda} accepts GCC up to {newest}" if cuda else "part of the toolchain"
+        glibc = self.wishes.recipe.glibc or DEFAULT_GLIBC
+        self.conda += [from_catalog(compiler, reason), from_catalog("make", "part of the toolchain")]
+        self.conda_bounds.append(from_catalog(f"sysroot_{platform}<={glibc}", "what is built must run on that glibc"))
+        self.choose(f"gxx_{platform}", compiler, reason)
+        if not cuda:
+            return
+        nvcc = known.family(cuda).conda_compiler
+        if nvcc and not any(matchspec.split(request.spec).name == "cuda-version" for request in self.conda):
+            self._conda_cuda_at_least(cuda, "nvcc must be of the stack's CUDA", "")
+        self.conda += [from_catalog(name, "part of the toolchain") for name in nvcc]
+        if not nvcc:
+            self.choose("cuda", f"nvcc {cuda} from the host", "conda-forge has no nvcc before CUDA 12")
+        links = {
+            name: known.links.get(name, ()) + known.compiler_links.get(name, ())
+            for name in {*known.links, *known.compiler_links}
+        }
+        self.activation = dataclasses.replace(
+            self.activation, links=links, locations={"CUDA_HOME": CUDA_TREE}, host_toolkit="" if nvcc else cuda
+        )

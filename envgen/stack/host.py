@@ -12,6 +12,7 @@ from pathlib import Path
 
 from envgen import process
 from envgen.errors import EnvgenError
+from envgen.lock.model import LINKS_DIR
 
 _HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDNN_ROOT", "NCCL_ROOT", "TENSORRT_ROOT")
 
@@ -90,12 +91,27 @@ def cuda_homes(cuda: str) -> list[Path]:
     named = [Path(os.environ[name]) for name in _HOME_VARIABLES if os.environ.get(name)]
     usual = [Path(f"/usr/local/cuda-{cuda}"), Path("/usr/local/cuda"), Path("/opt/cuda")]
     found = (*named, *usual, *sorted(Path("/usr/local").glob("cuda-*"), reverse=True))
-    return list(dict.fromkeys(home for home in found if home.is_dir()))
+    return list(dict.fromkeys(home for home in found if home.is_dir() and LINKS_DIR not in str(home)))
 
 
 def find_library(soname: str, cuda: str) -> Path | None:
     folders = [Path(entry) for entry in os.environ.get("LD_LIBRARY_PATH", "").split(":") if entry]
-    folders = [folder for folder in folders if "share/envgen" not in str(folder)]
+    folders = [folder for folder in folders if LINKS_DIR not in str(folder)]
     folders += [home / part for home in cuda_homes(cuda) for part in ("lib64", "lib", "extras/CUPTI/lib64")]
     candidates = [*(folder / soname for folder in folders), Path(loader_cache().get(soname, ""))]
     return next((path for path in candidates if path.is_file()), None)
+
+
+def toolkits(cuda: str) -> dict[str, Path]:
+    """The host's toolkits that have a compiler, under the version that their nvcc reports."""
+    on_path = [Path(found).resolve().parent.parent for found in filter(None, [shutil.which("nvcc")])]
+    found: dict[str, Path] = {}
+    for home in (*cuda_homes(cuda), *on_path):
+        if version := nvcc_version(home / "bin/nvcc"):
+            found.setdefault(version, home)
+    return found
+
+
+def nvcc_version(nvcc: Path) -> str:
+    said = process.attempt([nvcc, "--version"]).stdout if os.access(nvcc, os.X_OK) else ""
+    return found[1] if (found := re.search(r"release (\d+\.\d+)", said)) else ""

@@ -13,7 +13,7 @@ from envgen.formats import matchspec
 from envgen.formats.requirements import parse_spec
 from envgen.lock.model import Choice, Solution, Stack, series
 from envgen.platforms import PLATFORMS, family
-from envgen.recipe.model import Recipe, Request
+from envgen.recipe.model import Recipe, Request, kit_version
 from envgen.stack import catalog
 from envgen.stack.catalog import Framework, within
 from envgen.stack.draft import Draft, from_catalog
@@ -269,12 +269,46 @@ def _without_cuda(recipe: Recipe) -> Recipe:
         recipe,
         cuda="none" if recipe.cuda == "none" else "",
         cudnn="",
+        nccl="",
+        tensorrt="",
         cuda_from="",
         conda=tuple(
             r for r in recipe.conda if not re.fullmatch(known.conda_only_with_cuda, matchspec.split(r.spec).name)
         ),
         pip=tuple(r for r in recipe.pip if not re.fullmatch(known.pip_only_with_cuda, parse_spec(r.spec).name)),
     )
+
+
+def _add_native(draft: Draft) -> None:
+    """NCCL, TensorRT, and what compiling against the stack takes."""
+    recipe, stacks = draft.wishes.recipe, [stack for stack in draft.stacks if stack.cuda]
+    if recipe.cuda_from == "system":
+        wanted = {"cudnn": recipe.cudnn, "nccl": recipe.nccl, "nvinfer": recipe.tensorrt}
+        sonames = tuple(f"lib{name}.so.{v.partition('.')[0]}" for name, v in wanted.items() if v)
+        files = tuple(f"lib{name}.so.{'.'.join(v.split('.')[:3])}" for name, v in wanted.items() if "." in v)
+        if not stacks and draft.driver_cuda:
+            runtime = catalog.cuda().sonames(("cudart", "cublas"), draft.driver_cuda, "")
+            stacks = [
+                Stack("cuda", "cuda", draft.driver_cuda, "system", draft.driver_cuda, recipe.cudnn, "system", runtime)
+            ]
+            draft.stacks += stacks
+            draft.make_findable()
+        draft.stacks = [
+            dataclasses.replace(each, libraries=tuple(dict.fromkeys(each.libraries + sonames)), host_files=files)
+            if each.cuda_from == "system"
+            else each
+            for each in draft.stacks
+        ]
+    elif recipe.tensorrt:
+        hint = "set `cuda-from: system`, or list NVIDIA's `tensorrt` under `pip`"
+        raise InputError("`tensorrt` names the host's TensorRT", hint, where=recipe.where("tensorrt"))
+    elif recipe.nccl:
+        draft.conda.append(Request(f"nccl={recipe.nccl}", origin=recipe.where("nccl")))
+    if recipe.toolchain:
+        draft.add_toolchain(stacks[0].cuda if stacks else series(draft.wishes.cuda_key and draft.driver_cuda))
+    aliases = (catalog.frameworks()[s.framework].cuda_alias for s in stacks if s.framework in catalog.frameworks())
+    if family(draft.wishes.platform) == "linux":
+        draft.activation = dataclasses.replace(draft.activation, aliases=tuple(f"include/{a}" for a in aliases if a))
 
 
 def _add_implicit(draft: Draft) -> None:
@@ -292,6 +326,8 @@ def _add_implicit(draft: Draft) -> None:
 def plan(recipe: Recipe, platform: str, found: Sequence[Found] = (), *, solved: bool = False) -> Spec:
     """`found` is what an earlier lock had, and is only a preference; or, if `solved`, what is there now."""
     wishes = Wishes(_without_cuda(recipe) if family(platform) == "osx" else recipe, platform)
+    if not found and recipe.build and recipe.build.tensorflow:
+        found = [Found("tensorflow", "tensorflow", kit_version(recipe.build), "pip", "tensorflow", custom=True)]
     draft = Draft(wishes, list(wishes.conda), list(wishes.pip))
     draft.bounds += [request for request in recipe.constraints if request.on(platform)]
     frameworks = list(catalog.frameworks().values())
@@ -320,6 +356,7 @@ def plan(recipe: Recipe, platform: str, found: Sequence[Found] = (), *, solved: 
         _plan_bare_cuda(draft)
     elif not draft.driver_cuda and wishes.listed(*catalog.cuda().version_packages):
         draft.driver_cuda = next(reversed(wishes.toolkits()), "")
+    _add_native(draft)
     _add_implicit(draft)
     return Spec(
         platform,
@@ -342,7 +379,8 @@ def review(solution: Solution) -> list[str]:
     for name in dict.fromkeys(each.framework for each in found):
         if len(twins := [each.package for each in found if each.framework == name and each.manager == "pip"]) > 1:
             warnings.append(f"{' and '.join(twins)} are both locked, and overwrite each other's files")
-    runtimes = {"cudatoolkit", "cuda-cudart", *(f.wheels[0] for f in catalog.cuda().families if f.wheels)}
+    # A toolchain brings Conda's small runtime library to link against, which is no second CUDA.
+    runtimes = {"cudatoolkit", "libcublas", *(f.wheels[0] for f in catalog.cuda().families if f.wheels)}
     copies = [f"{package.name} {package.version}" for package in solution.packages if package.name in runtimes]
     has_wheels = any(package.name in runtimes for package in solution.pip)
     copies += [f"the one inside {s.package}" for s in solution.stacks if s.cuda_from == "pip" and not has_wheels]

@@ -2,7 +2,6 @@
 name: tf115-cuda10
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - cudatoolkit=10.0
 - cudnn=7.6.5

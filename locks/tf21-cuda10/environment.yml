@@ -2,7 +2,6 @@
 name: tf21-cuda10
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - cudatoolkit=10.1
 - cudnn=7.6.5

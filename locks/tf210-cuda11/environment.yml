@@ -2,7 +2,6 @@
 name: tf210-cuda11
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - cudatoolkit=11.2
 - cudnn=8.1

@@ -2,7 +2,6 @@
 name: tf213-cuda11
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - cudatoolkit=11.8
 - cudnn=8.9

@@ -2,7 +2,6 @@
 name: tf22-cuda10
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - cudatoolkit=10.1
 - cudnn=7.6.5

@@ -2,7 +2,6 @@
 name: tf22-system-cuda
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - pip
 - python=3.8

@@ -2,7 +2,6 @@
 name: tf222-cuda12
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - pip
 - python=3.13

@@ -2,7 +2,6 @@
 name: tf23-cuda10
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - certifi=2021.5.30
 - cudatoolkit=10.1

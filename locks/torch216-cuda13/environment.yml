@@ -2,7 +2,6 @@
 name: torch216-cuda13
 channels:
 - conda-forge
-- nodefaults
 dependencies:
 - pip
 - python=3.13

@@ -8,7 +8,9 @@ import glob
 import importlib.util
 import json
 import os
+import re
 import sys
+import sysconfig
 import tempfile
 import traceback
 
@@ -109,6 +111,15 @@ class Tensorflow:
             "cudnn": info.get("cudnn_version"),
         }
 
+    def flags(self) -> "Any":
+        import tensorflow as tf
+
+        return {
+            "root": tf.sysconfig.get_lib(),
+            "compile": tf.sysconfig.get_compile_flags(),
+            "link": tf.sysconfig.get_link_flags(),
+        }
+
     def train(self, folder: str) -> "Any":
         import tensorflow as tf
 
@@ -149,6 +160,19 @@ class Torch:
 
             torchvision.ops.nms(torch.tensor([[0.0, 0.0, 1.0, 1.0]]), torch.ones(1), 0.5)
         return {"gpu_build": bool(torch.version.cuda), "cuda": torch.version.cuda}
+
+    def flags(self) -> "Any":
+        import torch
+
+        root = os.path.dirname(torch.__file__)
+        includes = [root + "/include", root + "/include/torch/csrc/api/include", sysconfig.get_paths()["include"]]
+        abi = "-D_GLIBCXX_USE_CXX11_ABI={:d}".format(torch.compiled_with_cxx11_abi())
+        names = ["c10", "torch", "torch_cpu", "torch_python"] + ["c10_cuda", "torch_cuda"] * bool(torch.version.cuda)
+        link = ["-L" + root + "/lib"] + ["-l" + name for name in names]
+        # Read, not imported: importing it needs a setuptools that suits it.
+        with open(root + "/utils/cpp_extension.py", "rb") as file:
+            standard = sorted(re.findall(r"-std=c\+\+\d\d", file.read().decode("utf-8")))[-1:]
+        return {"root": root, "compile": ["-I" + each for each in includes] + [abi] + standard, "link": link}
 
     def train(self, folder: str) -> "Any":
         import torch
@@ -249,6 +273,7 @@ def main() -> None:
             "installed": installed,
             "describe": lambda: framework.describe(),
             "libraries": lambda: libraries(question),
+            "flags": lambda: framework.flags(),
             "train": lambda: framework.train(folder),
             "compare": lambda: compare(framework),
         }  # type: Dict[str, Any]

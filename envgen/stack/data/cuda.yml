@@ -64,6 +64,7 @@ families:
   compiles-forward: true
   suffixes: {cudart: "12", cublas: "12", cublasLt: "12", cufft: "11", curand: "10", cusolver: "11", cusparse: "12"}
   conda: &split [cuda-version, cuda-cudart, libcublas, libcufft, libcurand, libcusolver, libcusparse, cuda-nvrtc, cuda-cupti]
+  conda-compiler: &compiler [cuda-nvcc, cuda-cudart-dev]
   conda-tools: &tools [cuda-nvcc-tools, cuda-nvvm-tools]
   pip-tools: [nvidia-cuda-nvcc-cu12]
   wheels: [nvidia-cuda-runtime-cu12, nvidia-cublas-cu12, nvidia-cufft-cu12, nvidia-curand-cu12,
@@ -74,6 +75,7 @@ families:
   compiles-forward: true
   suffixes: {cudart: "13", cublas: "13", cublasLt: "13", cufft: "12", curand: "10", cusolver: "12", cusparse: "12"}
   conda: *split
+  conda-compiler: *compiler
   conda-tools: *tools
   pip-tools: [nvidia-cuda-nvcc, nvidia-nvvm]
   wheels: [nvidia-cuda-runtime, nvidia-cublas, nvidia-cufft, nvidia-curand, nvidia-cusolver, nvidia-cusparse,
@@ -120,3 +122,19 @@ links:
   - lib/libdevice*.bc
   - nvvm/libdevice/*
   - lib/python*/site-packages/nvidia/*/nvvm/libdevice/*
+
+# What a toolchain adds to that, so that the folder can serve as CUDA_HOME.
+compiler-links:
+  cuda/include:
+  - targets/*/include/*
+  - include/cudnn*.h
+  - include/nccl*.h
+  - lib/python*/site-packages/nvidia/*/include/*
+  cuda/lib64:
+  - targets/*/lib/lib*.a
+
+# The first CUDA that compiles for each compute capability.
+capabilities: {"3.0": "9.0", "3.5": "9.0", "3.7": "9.0", "5.0": "9.0", "5.2": "9.0", "5.3": "9.0", "6.0": "9.0",
+               "6.1": "9.0", "6.2": "9.0", "7.0": "9.0", "7.2": "9.1", "7.5": "10.0", "8.0": "11.0", "8.6": "11.1",
+               "8.7": "11.4", "8.9": "11.8", "9.0": "11.8", "10.0": "12.8", "10.3": "12.9", "11.0": "13.0",
+               "12.0": "12.8", "12.1": "12.9"}

@@ -19,6 +19,9 @@ needs-avx: ">=1.6"
 needs-search-path: ">=2.7"
 # Keras's optimizers compile with XLA, which reads libdevice and runs ptxas.
 needs-xla-tools: ">=2.11"
+cxx-standards: {"<2.1": "11", "<2.10": "14", ">=2.10": "17"}
+nvcc-defines: [GOOGLE_CUDA=1, NDEBUG]
+cuda-alias: third_party/gpus/cuda
 
 stubs:
 - package: tensorflow-gpu<2.12

@@ -13,6 +13,7 @@ conda-cpu: [pytorch-cpu, cpuonly]
 gpu-platforms: {linux-64: ">=0"}
 loaders: [torch/lib/libtorch_cuda.so]
 brings-cuda: true
+cxx-standards: {"<2.1": "14", ">=2.1": "17"}
 
 # torchvision names its torch exactly, so the solver pairs them; only its bounds are needed here.
 bounds:

@@ -1,0 +1,1 @@
+"""Locks to other tools' files, containers, bundles and archives."""

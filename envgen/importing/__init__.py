@@ -1,0 +1,1 @@
+"""Other tools' files, and live environments, to recipes."""

@@ -1,0 +1,1 @@
+"""Native code on a locked stack: compiler flags, and wheels built from source."""

@@ -1,0 +1,128 @@
+"""The flags that compile and link an extension against an installed framework."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from envgen.errors import EnvgenError, InputError
+from envgen.lock.model import CUDA_TREE, LINKS_DIR, Stack
+from envgen.native import architectures
+from envgen.prefix import probing, stamp
+from envgen.prefix.probing import Subject
+from envgen.progress import Reporter
+from envgen.sources.cache import Cache
+from envgen.stack import catalog, host
+
+
+@dataclass
+class Flags:
+    framework: str
+    version: str
+    root: str
+    cxx: str
+    cxx_standard: str
+    cxx11_abi: str
+    cxxflags: list[str]
+    ldflags: list[str]
+    cuda_home: str = ""
+    nvcc: str = ""
+    capabilities: list[str] = field(default_factory=list)
+    archflags: list[str] = field(default_factory=list)
+    nvccflags: list[str] = field(default_factory=list)
+    cuda_ldflags: list[str] = field(default_factory=list)
+
+    def _variables(self) -> dict[str, str]:
+        """Each as words for a shell to read."""
+        words = {
+            name: value if isinstance(value, list) else [value] * bool(value) for name, value in vars(self).items()
+        }
+        return {f"ENVGEN_{name.upper()}": shlex.join(value) for name, value in words.items()}
+
+    def for_make(self) -> str:
+        escaped = {name: value.replace("$", "$$").replace("#", r"\#") for name, value in self._variables().items()}
+        return "".join(f"{name} := {value}\n" for name, value in escaped.items())
+
+    def for_shell(self) -> str:
+        """A list needs `eval` only where a path in it has to be quoted."""
+        plain = {f"ENVGEN_{name.upper()}": value for name, value in vars(self).items() if isinstance(value, str)}
+        return "".join(f"{name}={shlex.quote(value)}\n" for name, value in {**self._variables(), **plain}.items())
+
+
+def pick_stack(stacks: Sequence[Stack], chosen: str | None) -> Stack:
+    known = {name: each for name, each in catalog.frameworks().items() if each.cxx_standards}
+    fitting = [stack for stack in stacks if stack.framework in known and chosen in (None, stack.framework)]
+    if not fitting:
+        titles = " or ".join(each.title for name, each in known.items() if chosen in (None, name))
+        raise InputError(f"the environment has no {titles} to compile against", "add it to the recipe")
+    if len(fitting) > 1:
+        raise InputError("the environment has several frameworks", f"choose with --framework {fitting[0].framework}")
+    return fitting[0]
+
+
+def _told(subject: Subject, stack: Stack, cache: Cache) -> dict[str, list[str]]:
+    """What the framework itself says. Importing it takes seconds, and a Makefile asks on every run."""
+    key = ("flags", stack.framework, str(subject.prefix), stamp.listing(subject.prefix)) if subject.prefix else ()
+    told: dict[str, list[str]] | None = cache.fact(*key) if key else None
+    if told is None:
+        answer = probing.ask(subject, {"framework": stack.framework}, ["flags"])["flags"]
+        if "error" in answer:
+            problem = f"{stack.package} cannot be imported: {probing.last_words(answer['error'])}"
+            raise EnvgenError(problem, "`envgen verify` says more")
+        told = {**answer["result"], "root": [answer["result"]["root"]]}
+        if key:
+            cache.learn(told, *key)
+    return told
+
+
+def _cuda_home(subject: Subject, stack: Stack, report: Reporter) -> Path | None:
+    if subject.prefix and (subject.prefix / CUDA_TREE / "bin/nvcc").exists():
+        return subject.prefix / CUDA_TREE
+    found = host.toolkits(stack.cuda)
+    if stack.cuda not in found:
+        fix = (
+            "add `toolchain: true` to the recipe" if catalog.cuda().family(stack.cuda).conda_compiler else "install it"
+        )
+        report.note(f"there is no nvcc {stack.cuda}, so only CPU code can be compiled; {fix}")
+    return found.get(stack.cuda)
+
+
+def flags_of(subject: Subject, stack: Stack, capabilities: Sequence[str], cache: Cache, report: Reporter) -> Flags:
+    framework, told = catalog.frameworks()[stack.framework], _told(subject, stack, cache)
+    declared = [found[1] for flag in told["compile"] if (found := re.fullmatch(r"--?std=c\+\+(\w+)", flag))]
+    listed = (
+        standard for versions, standard in framework.cxx_standards.items() if catalog.within(stack.version, versions)
+    )
+    standard = declared[0] if declared else next(listed)
+    common = [f"-std=c++{standard}", *(flag for flag in told["compile"] if "std=" not in flag)]
+    if subject.prefix and (subject.prefix / LINKS_DIR / "include").is_dir():
+        common.append(f"-I{subject.prefix / LINKS_DIR / 'include'}")
+    abi = next((flag[-1] for flag in common if "_GLIBCXX_USE_CXX11_ABI" in flag), "1")
+    cxx = subject.env.get("CXX") or "c++"
+    cxx = shutil.which(cxx, path=subject.env.get("PATH")) or cxx
+    flags = Flags(stack.framework, stack.version, told["root"][0], cxx, standard, abi, [*common, "-fPIC"], told["link"])
+    if not stack.cuda:
+        return flags
+    cuda = stack.cuda
+    if home := _cuda_home(subject, stack, report):
+        flags.cuda_home, flags.nvcc = str(home), str(home / "bin/nvcc")
+        flags.cxxflags.append(f"-I{home / 'include'}")
+        flags.cuda_ldflags = [f"-L{home / 'lib64'}", f"-Wl,-rpath,{home / 'lib64'}", "-lcudart"]
+        common.append(f"-I{home / 'include'}")
+        cuda = host.nvcc_version(home / "bin/nvcc") or cuda
+    wanted = capabilities or [gpu.capability for gpu in host.probe(Path.cwd()).gpus]
+    if not wanted:
+        build, possible = framework.build_for(stack.version, stack.cuda), architectures.buildable(cuda)
+        wanted = [each for each in (build.sass if build else possible) if each in possible]
+        report.note("there is no GPU here, so the architectures are the framework's own; see --compute-capability")
+    chosen = architectures.choose(wanted, cuda)
+    for warning in chosen.warnings:
+        report.warn(warning)
+    flags.capabilities, flags.archflags = chosen.capabilities, chosen.flags
+    defines = [f"-D{name}" for name in framework.nvcc_defines]
+    flags.nvccflags = [*common, *defines, "--expt-relaxed-constexpr", "-Xcompiler=-fPIC", *chosen.flags]
+    return flags

@@ -1,0 +1,78 @@
+"""The wheels that `envgen build` made, and the note beside them of what they were made from."""
+
+from __future__ import annotations
+
+import dataclasses
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from envgen.errors import EnvgenError, InputError
+from envgen.files import read_text, replacing_folder, sha256_of, shown
+from envgen.formats import records, yamldoc
+from envgen.lock.model import Lock, Provenance, Sha256, Word
+from envgen.project import Project
+from envgen.recipe.model import Recipe, Request, SourceBuild
+
+_FILE = "built.yml"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    build: SourceBuild
+    built_from: Provenance
+    wheels: dict[Word, Sha256]
+
+
+def folder_of(project: Project, name: str) -> Path:
+    return project.root / "wheels" / name
+
+
+def read(project: Project, name: str) -> Receipt | None:
+    path = folder_of(project, name) / _FILE
+    try:
+        return records.from_data(Receipt, yamldoc.parse(read_text(path), shown(path))) if path.exists() else None
+    except records.Misfit as error:
+        raise InputError(str(error), "delete it and build again", where=f"{shown(path)}:{error.line}") from None
+
+
+def write(project: Project, name: str, build: SourceBuild, built_from: Provenance, wheels: Sequence[Path]) -> None:
+    with replacing_folder(folder_of(project, name), _FILE) as folder:
+        hashes = {wheel.name: sha256_of(Path(shutil.copyfile(wheel, folder / wheel.name))) for wheel in wheels}
+        text = yamldoc.dump(records.to_data(Receipt(build, built_from, hashes)))
+        (folder / _FILE).write_text(f"# Written by `envgen build`.\n{text}", "utf-8")
+
+
+def wheels_of(project: Project, name: str, recipe: Recipe, build_command: str) -> dict[str, Provenance]:
+    """Each built wheel's location, once it is certain to be the one that the recipe describes."""
+    if recipe.build is None:
+        return {}
+    receipt, hint = read(project, name), f"run `{build_command}`"
+    if receipt is None:
+        raise EnvgenError(f"{name} has a `build` section, and its wheel has not been built", hint)
+    if receipt.build != recipe.build:
+        raise EnvgenError(f"the `build` section of {name} has changed since its wheel was built", hint)
+    for file, sha256 in receipt.wheels.items():
+        path = folder_of(project, name) / file
+        if not path.is_file() or sha256_of(path) != sha256:
+            raise EnvgenError(f"{shown(path)} is missing, or is not the wheel that was built", hint)
+    return {f"./wheels/{name}/{file}": receipt.built_from for file in receipt.wheels}
+
+
+def with_wheels(recipe: Recipe, wheels: dict[str, Provenance]) -> Recipe:
+    built = (Request(location, origin=recipe.where("build")) for location in wheels)
+    return dataclasses.replace(recipe, pip=(*recipe.pip, *built))
+
+
+def recorded(lock: Lock, recipe: Recipe, wheels: dict[str, Provenance]) -> Lock:
+    """The lock of `with_wheels(recipe)`, as the lock of the recipe itself."""
+    solutions = {
+        platform: dataclasses.replace(
+            solution,
+            added=dataclasses.replace(solution.added, pip=(*solution.added.pip, *wheels)),
+            pip=tuple(dataclasses.replace(p, built_from=wheels.get(p.location)) for p in solution.pip),
+        )
+        for platform, solution in lock.platforms.items()
+    }
+    return Lock(recipe, solutions)

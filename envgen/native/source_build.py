@@ -1,0 +1,103 @@
+"""Runs a recipe's `build` section in a locked environment of its own."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+
+from envgen import process
+from envgen.errors import EnvgenError, InputError
+from envgen.files import digest, sha256_of, write_text
+from envgen.formats import requirements
+from envgen.lock import file, staleness
+from envgen.lock.model import Lock, Provenance, Solution
+from envgen.platforms import host_platform
+from envgen.prefix import building, entering, restore
+from envgen.project import LOCK_FILE, Project
+from envgen.recipe.model import Recipe, Request, SourceBuild
+from envgen.sources.fetcher import Fetcher
+from envgen.sources.git import Repository
+
+_DEFAULT_COMMAND = 'python -m pip wheel --no-deps --no-build-isolation --no-index --wheel-dir "$WHEEL_DIR" .'
+
+
+def environment_lock(
+    fetcher: Fetcher, project: Project, name: str, recipe: Recipe, pins: Mapping[str, Solution]
+) -> Lock:
+    """The recipe's own stack plus the build's packages, so that the wheel is compiled against what it will meet."""
+    from envgen.solve.locking import make_lock
+
+    assert recipe.build
+    tools = tuple(Request(tool, origin="always in a build's environment") for tool in ("setuptools", "wheel"))
+    wanted = dataclasses.replace(
+        recipe,
+        conda=(*(each for each in recipe.conda if not each.group), *recipe.build.conda, *tools),
+        pip=(*(each for each in recipe.pip if not each.group), *recipe.build.pip),
+        variables={**recipe.variables, **recipe.build.variables},
+        platforms=(),
+        groups=(),
+        checks=(),
+        build=None,
+    )
+    path, platform = project.lock_dir(name) / "build" / LOCK_FILE, host_platform()
+    old = file.read(path) if path.exists() else None
+    if old and platform in old.platforms and not staleness.recipe_changes(wanted, old, project.root):
+        return old
+    made = make_lock(fetcher, wanted, old.platforms if old else pins, platforms=[platform])
+    write_text(path, file.dumps(made))
+    return made
+
+
+def missing_inputs(project: Project, build: SourceBuild) -> list[str]:
+    return [f"{variable}: {path}" for variable, path in build.inputs.items() if not (project.root / path).is_file()]
+
+
+def check_inputs(project: Project, build: SourceBuild) -> None:
+    if missing := missing_inputs(project, build):
+        listed = "".join(f"\n    {each}" for each in missing)
+        hint = "put them at these paths in the project; NVIDIA's are behind its developer login"
+        raise InputError(f"the build needs files that are not there:{listed}", hint)
+
+
+def provenance(project: Project, build: SourceBuild, lock: Lock, commit: str) -> Provenance:
+    packages = digest(*(package.sha256 for package in lock.on(host_platform()).packages))
+    present = {
+        name: sha256_of(project.root / path) for name, path in build.inputs.items() if (project.root / path).is_file()
+    }
+    return Provenance(build.source, commit, packages, present)
+
+
+def lay_out_source(fetcher: Fetcher, build: SourceBuild, commit: str, into: Path) -> tuple[Path, str]:
+    """The folder to build in, and its commit. `commit` keeps a tag that has since been moved where it was."""
+    if build.source.startswith("git+"):
+        repository = Repository(fetcher, build.source)
+        repository.check_out(commit := repository.resolve(commit or build.revision), top := into)
+    else:
+        address, sha256 = fetcher.addresses.index(build.source), requirements.fragment(build.source, "sha256")
+        archive = fetcher.download(address, requirements.file_name(build.source), sha256)
+        top, commit = building.unpack(archive, into), archive.parent.name
+    tree = (top / requirements.fragment(build.source, "subdirectory")).resolve()
+    if not (tree.is_dir() and tree.is_relative_to(top.resolve())):
+        raise InputError(f"{build.source} has no such subdirectory", "check what follows `#subdirectory=`")
+    return tree, commit
+
+
+def run(
+    fetcher: Fetcher, build: SourceBuild, lock: Lock, commands: tuple[str, ...], tree: Path, work: Path
+) -> list[Path]:
+    """Returns the wheels, which lie under `work`."""
+    prefix, out = work.resolve() / "env", work.resolve() / "wheels"
+    restore.restore(fetcher, restore.Job(prefix, lock.on(host_platform()), lock.recipe.variables))
+    out.mkdir()
+    inputs = {variable: str(fetcher.root / path) for variable, path in build.inputs.items()}
+    env = {**entering.variables_in(prefix), **inputs, "WHEEL_DIR": str(out), "SOURCE_DIR": str(tree)}
+    before = set(tree.glob("dist/*.whl"))
+    for command in commands or (_DEFAULT_COMMAND,):
+        first_line = command.partition("\n")[0]
+        fetcher.report.step(f"$ {first_line}")
+        if status := process.watch(["bash", "-eo", "pipefail", "-c", command], fetcher.report.note, env=env, cwd=tree):
+            raise EnvgenError(f"the build failed: `{first_line}` exited with {status}", "its output is above")
+    if not (wheels := sorted(out.glob("*.whl")) or sorted(set(tree.glob("dist/*.whl")) - before)):
+        raise EnvgenError("the build made no wheel", 'have a command write one to "$WHEEL_DIR" or to dist/')
+    return wheels
