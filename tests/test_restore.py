@@ -1,9 +1,13 @@
 import json
+import os
+import re
 import shutil
 
 import pytest
 from conftest import Project
 from registry import SITE
+
+from envgen.prefix import unpacking
 
 
 @pytest.fixture(autouse=True)
@@ -122,3 +126,27 @@ def test_link_scripts_run_and_a_failing_one_fails_the_restore(project, registry)
     project("verify")
     project.lock("conda: [bad]\n")
     assert "link script of bad failed" in project("restore", code=1).err
+
+
+def test_a_large_bz2_is_unpacked_by_envgen_and_linked_by_rattler(project, registry, tmp_path, monkeypatch):
+    pytest.importorskip("indexed_bzip2")
+    monkeypatch.setattr(unpacking, "LARGE_BZ2", 0)
+    project.create("conda: [lib, data]\n")
+    assert list((tmp_path / "cache").glob("*/conda/*/info")) == []
+    project("verify")
+    registry.conda("data", "1", files={"share/data.txt": "rebuilt under the same name"})
+    project("lock")
+    project("restore")
+    for unpacked in (tmp_path / "cache").glob("*/unpacked/*/lib-*/site-packages/lib.py"):
+        unpacked.unlink()
+    project("restore", "--prefix", "second")
+    project("verify", "--prefix", "second")
+    assert (project.root / "second/share/data.txt").read_text() == "rebuilt under the same name"
+
+
+def test_nothing_to_do_and_run_load_no_heavy_library(project):
+    project.create("conda: [lib]\npip: [tool]\n")
+    project("restore")
+    for command in (["restore"], ["run", "--", "true"]):
+        imports = project.spawn(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).err
+        assert not re.findall(r"\| +(rattler|uv|requests|yaml|rich|packaging)\n", imports)

@@ -1,8 +1,10 @@
+import io
 import subprocess
 import sys
+import zipfile
 
 import pytest
-from registry import SITE
+from registry import SITE, wheel_bytes
 
 from envgen.prefix import verify
 from envgen.sources.addresses import uv_program
@@ -61,6 +63,18 @@ def test_a_locked_wheel_that_overwrites_conda_is_caught(app, registry):
     registry.wheel("clumsy", "1.0", files={"lib.py": "mine = True"})
     app.recipe("conda: [lib]\npip: [clumsy]\n")
     assert "lib (conda) was overwritten by pip's clumsy" in app("create", code=1).out
+
+
+def test_a_wheel_whose_record_is_wrong_is_held_to_its_own_content(project, registry):
+    file, data = wheel_bytes("edited", "1.0")
+    with zipfile.ZipFile(io.BytesIO(data)) as before, zipfile.ZipFile(patched := io.BytesIO(), "w") as after:
+        for name in before.namelist():
+            after.writestr(name, before.read(name) + b"\n" * name.endswith(("METADATA", ".py")))
+    registry.publish("edited", file, patched.getvalue())
+    project.create("pip: [edited]\n")
+    project("verify")
+    (project.prefix / SITE / "edited.py").write_text("changed")
+    project("verify", code=1)
 
 
 def test_a_failing_check_fails_create(app):

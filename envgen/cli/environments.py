@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from envgen import process, settings
+from envgen import __version__, process, settings
 from envgen.cli.common import (
     current_project,
     environment_name,
@@ -37,15 +38,35 @@ if TYPE_CHECKING:
 group_option = click.option("--group", "groups", metavar="G", multiple=True, help="Also install this group.")
 
 
-def say_if_recipe_changed(project: Project, name: str) -> None:
-    from envgen.lock import staleness
+def _state_of(paths: list[str]) -> list[str]:
+    return [sha256_of(Path(path)) if os.path.isfile(path) else "" for path in paths]
 
+
+def say_if_recipe_changed(project: Project, name: str) -> None:
+    """Reading both takes longer than all else in a restore with nothing to do, so agreement is remembered."""
+    from envgen.sources.cache import Cache
+
+    cache, key = Cache(settings.cache_dir()), ("agree", __version__, str(project.lock_file(name)), *project.recipes())
+    if (known := cache.fact(*key)) and _state_of(known[0]) == known[1]:
+        return
+    from envgen.formats.pyproject import DECLARING_FILES
+    from envgen.lock import staleness
+    from envgen.recipe.load import load
+
+    lock = read_lock(project, name)
     try:
-        if not project.find_recipe(name):
+        if not (path := project.find_recipe(name)):
             return
-        reasons = staleness.recipe_changes(read_recipe(project, name), read_lock(project, name), project.root)
+        loaded = load(project, path)
+        reasons = staleness.recipe_changes(loaded.recipe, lock, project.root)
     except InputError as error:
         reasons = [str(error).partition("\n")[0]]
+    if not reasons:
+        folders = [project.root / p.location for each in lock.platforms.values() for p in each.pip if p.is_folder]
+        read = [path, project.lock_file(name), *loaded.parents, *loaded.included]
+        paths = list(map(str, (*read, *(folder / file for folder in folders for file in DECLARING_FILES))))
+        with contextlib.suppress(OSError):
+            cache.learn([paths, _state_of(paths)], *key)
     if reasons:
         more = f", and {len(reasons) - 1} more" * (len(reasons) > 1)
         reporter().warn(

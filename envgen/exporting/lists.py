@@ -112,7 +112,9 @@ def explicit(subject: Subject, path: Path) -> str:
 
 
 def requirements_txt(subject: Subject, path: Path) -> str:
-    subject.cannot_carry("the Conda half: install this over it, and mind that pip-sync removes what Conda provides")
+    subject.cannot_carry(
+        "the Conda half: install this over it with --no-deps; pip-sync would remove what Conda provides"
+    )
     return generated.requirements_txt(subject.lock.recipe, subject.solution)
 
 

@@ -52,7 +52,11 @@ def parse(text: str) -> CondaSpec:
             f"`{text}` is not a Conda spec: {error}",
             f"write it like `{spec.name}=1.2` or `{spec.name}>=1.2,<2`",
         ) from None
-    if re.search(r"[^\w.*+^$|()\[\]-]", parsed.build or "") or re.match(r"[a-zA-Z]{2}", spec.rest):
+    if (
+        re.search(r"[^\w.*+^$|()\[\]-]", parsed.build or "")
+        or re.match(r"[a-zA-Z]{2}|[^\w=<>!~\[(*]", spec.rest)
+        or "#" in spec.rest
+    ):
         raise InputError(f"`{text}` is not one Conda spec", "give each package a list item of its own")
     return spec
 

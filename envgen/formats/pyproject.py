@@ -15,6 +15,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+DECLARING_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 _LEGACY_REQUIRES = ("setuptools>=40.8.0", "wheel")
 _LOCKED_KEYS = ("name", "version", "requires-python", "dependencies", "optional-dependencies")

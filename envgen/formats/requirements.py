@@ -65,7 +65,7 @@ class PipSpec:
         extras = f"[{','.join(self.extras)}]" if self.extras else ""
         if not self.location:
             text = f"{self.name}{extras}{self.specifier}"
-        elif not is_url(self.location):
+        elif not is_url(self.location) and (not self.name or self.location.endswith(".whl")):
             text = f"{self.location}{extras}"
         elif self.name and not self.editable:
             text = f"{self.name}{extras} @ {self.location}"
@@ -126,7 +126,7 @@ def _located(name: str, extras: tuple[str, ...], text: str) -> PipSpec:
     if not is_url(location):
         if trailing := re.search(_EXTRAS.removesuffix("?") + "$", location):
             location, extras = location[: trailing.start()], _extras(trailing["extras"])
-        location = location.replace("\\", "/")
+        location = location.replace("\\", "/").strip()
         location = location if location.startswith((".", "/")) else f"./{location}"
     elif re.search(r"\s", location) or not re.match(r"(git\+(https?|ssh|file|git)|https?|git)://|(git\+)?\$", location):
         raise InputError(f"`{location}` is not an address that envgen can fetch", "use `https://` or `git+https://`")
@@ -134,6 +134,8 @@ def _located(name: str, extras: tuple[str, ...], text: str) -> PipSpec:
         location = f"git+{location}"
     if file_name(location).endswith(".whl"):
         name = name or file_name(location).partition("-")[0]
+    if name and not re.fullmatch(_NAME, name, re.ASCII):
+        raise InputError(f"`{file_name(location)}` is not the name of a wheel", "keep the name that it was built with")
     try:
         condition = str(Marker(marker[0])) if marker else ""
     except InvalidMarker:
@@ -178,6 +180,13 @@ def _option(text: str) -> Option:
     return Option(name, found["value"].strip("'\""))
 
 
+def _unambiguous(spec: PipSpec, text: str, *, hashes: tuple[str, ...] = (), editable: bool = False) -> PipSpec:
+    """Specs are stored as text, so one that would read back as something else is refused."""
+    if spec.location and (_requirement(str(spec)) != spec or re.search(r"\s-", str(spec))):
+        raise InputError(f"`{text}` can be read in more than one way", "simplify the path or address")
+    return dataclasses.replace(spec, hashes=hashes, editable=editable)
+
+
 def parse_line(text: str) -> PipSpec | Option:
     hashes = tuple(sorted(set(re.findall(r"\s--hash[= ]sha256:([0-9a-f]{64})", text))))
     text = " ".join(re.sub(r"\s--hash[= ]\S+", "", text).split())
@@ -186,14 +195,14 @@ def parse_line(text: str) -> PipSpec | Option:
     if re.search(r"\s-[-\w]", text):
         raise InputError(f"`{text}` has an option after its first item", "give each option a line of its own")
     if not text.startswith("-"):
-        return dataclasses.replace(_requirement(text), hashes=hashes)
+        return _unambiguous(_requirement(text), text, hashes=hashes)
     option = _option(text)
     if option.name != "editable":
         return option
     spec = _requirement(option.value if re.search(r"[/@\\]|^\.|^file:", option.value) else f"./{option.value}")
     if not spec.location:
         raise InputError(f"`{text}` names no folder or repository", "write it like `-e ./src`")
-    return dataclasses.replace(spec, editable=True)
+    return _unambiguous(spec, text, editable=True)
 
 
 @functools.cache

@@ -50,6 +50,9 @@ class _Builder:
     def error(self, line: int, message: str, hint: str) -> InputError:
         return InputError(message, hint, where=f"{self.file}:{line}")
 
+    def too_deep(self, line: int) -> InputError:
+        return self.error(line, f"nested deeper than the limit of {MAX_DEPTH} levels", "flatten it")
+
     def node(self, event: Any, depth: int) -> Node:
         line = event.start_mark.line + 1
         made: Text | Items | Table
@@ -60,7 +63,7 @@ class _Builder:
         elif isinstance(event, yaml.AliasEvent):
             return self.alias(str(event.anchor), line)
         elif depth >= MAX_DEPTH:
-            raise self.error(line, f"nested deeper than the limit of {MAX_DEPTH} levels", "flatten it")
+            raise self.too_deep(line)
         elif isinstance(event, yaml.SequenceStartEvent):
             made = Items()
             while not isinstance(child := next(self.events), yaml.SequenceEndEvent):
@@ -133,6 +136,8 @@ def parse(text: str, file: str, errors: list[InputError] | None = None) -> Node:
         lines = text.split("\n")
         line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
         hint = _syntax_hint(lines[line - 1])
+        if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit first
+            raise builder.too_deep(line) from None
         raise InputError(f"not valid YAML: {error.problem}", hint, where=f"{file}:{line}") from None
     except (yaml.YAMLError, UnicodeError):
         raise InputError("is not a text file", "save it as plain UTF-8", where=file) from None

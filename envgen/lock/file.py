@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from pathlib import Path
 
@@ -25,6 +26,7 @@ def dumps(lock: Lock) -> str:
     return _HEADER + yamldoc.dump({"format": FORMAT, **records.to_data(lock), _LAST_KEY: True})
 
 
+@functools.lru_cache(maxsize=4)  # One command may come by the same lock several times.
 def loads(text: str, file: str) -> Lock:
     mend = "take it from git again, or delete it and run `envgen lock`"
     if marker := yamldoc.CONFLICT_MARKER.search(text):

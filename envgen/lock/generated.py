@@ -36,8 +36,9 @@ def way_back(folder: Path, root: Path) -> str:
 
 
 def _spec_line(spec: PipSpec, base: str) -> str:
-    text = str(dataclasses.replace(spec, location="./\0")) if spec.location.startswith((".", "/")) else str(spec)
-    return text.replace("./\0", _path_from(base, spec.location))
+    if not spec.location.startswith((".", "/")):
+        return str(spec)
+    return str(dataclasses.replace(spec, name="", location="./\0")).replace("./\0", _path_from(base, spec.location))
 
 
 def pip_options(recipe: Recipe, base: str = ".") -> list[str]:

@@ -55,7 +55,7 @@ class CondaRecord:
 
 @dataclass(frozen=True)
 class Distribution:
-    """A Python distribution that no Conda package accounts for."""
+    """A Python distribution in site-packages."""
 
     prefix: Path
     path: Path
@@ -100,10 +100,15 @@ class Contents:
                 self.conda[record.name] = record
             except (OSError, ValueError, KeyError, TypeError):
                 self.unreadable.append(path)
+        self.prefix = prefix
+
+    @functools.cached_property
+    def overlay(self) -> list[Distribution]:
         owned = {entry for record in self.conda.values() for entry in record.metadata_entries}
-        self.overlay = [
-            Distribution(prefix, path)
-            for folder in site_packages(prefix)
-            for path in sorted(folder.iterdir())
-            if path.name.endswith(METADATA_SUFFIXES) and str(path.relative_to(prefix)) not in owned
-        ]
+        return [each for each in metadata_folders(self.prefix) if str(each.path.relative_to(self.prefix)) not in owned]
+
+
+def metadata_folders(prefix: Path) -> list[Distribution]:
+    """Every distribution in site-packages, whoever put it there."""
+    entries = (folder / name for folder in site_packages(prefix) for name in sorted(os.listdir(folder)))
+    return [Distribution(prefix, path) for path in entries if path.name.endswith(METADATA_SUFFIXES)]

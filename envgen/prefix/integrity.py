@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import csv
 import os
+import zipfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,10 +12,11 @@ from typing import NamedTuple
 
 from envgen.files import sha256_of
 from envgen.lock.model import Solution
-from envgen.prefix.contents import Contents
+from envgen.prefix.contents import CondaRecord, Contents, Distribution
 from envgen.prefix.stamp import Stamp
 from envgen.recipe.model import Manager
 
+_REWRITTEN = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
 REPLACED_BY_PIP = "was removed or replaced by pip"
 
 
@@ -69,19 +72,43 @@ def _faults(prefix: Path, accepted: dict[str, set[str]]) -> dict[str, str]:
         return {path: fault for found in pool.map(share, range(8)) for path, fault in found.items()}
 
 
-def scripted_files(prefix: Path, contents: Contents) -> tuple[str, ...]:
-    """Conda's files that are gone or have another size. Meant for just after link scripts have run."""
+def _size(path: str) -> int:
+    try:
+        return os.lstat(path).st_size
+    except OSError:
+        return -1
+
+
+def off_size(prefix: Path, record: CondaRecord) -> list[str]:
+    """A Conda package's files that are gone or have another size: far cheaper to find than another hash."""
     found = []
-    for record in contents.conda.values():
-        for entry in (record.data.get("paths_data") or {}).get("paths", ()):
-            try:
-                size = os.lstat(f"{prefix}/{entry['_path']}").st_size
-            except OSError:
-                size = -1
-            sized = entry.get("path_type") == "hardlink" and "size_in_bytes" in entry
-            if size < 0 or (sized and size != entry["size_in_bytes"]):
-                found.append(entry["_path"])
-    return tuple(sorted(found))
+    for entry in (record.data.get("paths_data") or {}).get("paths", ()):
+        size = _size(f"{prefix}/{entry['_path']}")
+        sized = entry.get("path_type") == "hardlink" and "size_in_bytes" in entry
+        if size < 0 or (sized and size != entry["size_in_bytes"]):
+            found.append(entry["_path"])
+    return found
+
+
+def against_wheel(installed: Distribution, wheel: Path) -> tuple[list[str], dict[str, str]]:
+    """Its files that differ in size from the wheel's; and the true sha256 of any that RECORD misstates.
+
+    Some published wheels, PyTorch 1.8 to 1.12 among them, were edited after their RECORD was written.
+    """
+    site, wrong, misstated = installed.path.parent, [], {}
+    base = site.relative_to(installed.prefix)
+    with zipfile.ZipFile(wheel) as archive:
+        rows = csv.reader(archive.read(f"{installed.path.name}/RECORD").decode("utf-8", "replace").splitlines())
+        stated = {row[0]: row[2] for row in rows if len(row) == 3}
+        for member in archive.infolist():
+            top, _, rest = member.filename.partition("/")
+            if member.is_dir() or top.endswith(".data") or (top == installed.path.name and rest in _REWRITTEN):
+                continue
+            if _size(f"{site}/{member.filename}") != member.file_size:
+                wrong.append(f"{base}/{member.filename}")
+            elif stated.get(member.filename) != str(member.file_size) or top == installed.path.name:
+                misstated[f"{base}/{member.filename}"] = sha256_of(site / member.filename)
+    return wrong, misstated
 
 
 class Damage(NamedTuple):
@@ -105,7 +132,7 @@ def file_damage(prefix: Path, contents: Contents, stamp: Stamp) -> Damage:
         accepted: dict[str, set[str]] = defaultdict(set)
         for files in packages.values():
             for path in files.keys() - set(stamp.scripted):
-                accepted[path].add(files[path])
+                accepted[path].add(stamp.as_shipped.get(path, files[path]) if manager == "pip" else files[path])
         faults = _faults(prefix, accepted)
         for name, files in packages.items():
             bad = sorted(files.keys() & faults.keys())

@@ -6,7 +6,9 @@ import contextlib
 import glob
 import json
 import os
+import re
 import shutil
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,19 +16,22 @@ from pathlib import Path
 from packaging.version import Version
 
 from envgen import process
+from envgen.errors import EnvgenError
 from envgen.files import write_text
 from envgen.formats.requirements import fragment, split_git
-from envgen.lock.model import PipPackage
+from envgen.lock.model import PipPackage, series
 from envgen.prefix.contents import Distribution
+from envgen.prefix.stamp import site_packages
 from envgen.sources.addresses import uv_program
 from envgen.sources.cache import Cache
 
 OLDEST_FOR_UV = Version("3.6")
+FROM_LISTED_FILES = ("--no-index", "--no-deps", "--require-hashes", "--requirement=wheels.txt")
 
 
 @dataclass(frozen=True)
 class Interpreter:
-    """A Python to install into or build with. `base` is the prefix that has its pip and standard library."""
+    """A Python to install into or build with. `base` is the prefix that has its standard library."""
 
     prefix: Path
     base: Path
@@ -34,6 +39,7 @@ class Interpreter:
     env: Mapping[str, str]
     # Equal for two environments only if a wheel built in one is right for the other.
     identity: str
+    may_run: bool = True
 
     @property
     def python(self) -> Path:
@@ -51,40 +57,60 @@ def uv(cache: Cache, *arguments: str | Path) -> list[str | Path]:
     return [uv_program(), *arguments, *common]
 
 
+def requirements_for(wheels: Sequence[Path]) -> str:
+    """By name, not by path, or `pip freeze` would show the cache's paths."""
+    lines = []
+    for wheel in wheels:
+        name, version = wheel.name.split("-")[:2]
+        lines += [f"--find-links {wheel.parent.as_uri()}", f"{name}=={version} --hash=sha256:{wheel.parent.name}"]
+    return "\n".join(lines)
+
+
+def _install_unrun(target: Interpreter, wheel: Path) -> None:
+    """Without starting the environment's Python, as uv would. The files are copies, not links."""
+    from installer import install as install_wheel
+    from installer.destinations import SchemeDictionaryDestination
+    from installer.sources import WheelFile
+
+    prefix, python = target.prefix, f"python{series(target.version)}"
+    site = next(iter(site_packages(prefix)), prefix / "lib" / python / "site-packages")
+    headers = prefix / "include" / python / wheel.name.partition("-")[0]
+    places = {"purelib": site, "platlib": site, "scripts": prefix / "bin", "data": prefix, "headers": headers}
+    destination = SchemeDictionaryDestination(
+        {name: str(path) for name, path in places.items()}, str(target.python), "posix", overwrite_existing=True
+    )
+    try:
+        with WheelFile.open(wheel) as source:
+            for (name, _, _), _, _ in source.get_contents():
+                if name.startswith("/") or ".." in name.split("/"):
+                    raise ValueError(f"{name} leads outside the environment")
+                # Writing over a hard link would change the cache's copy too.
+                if (site / name).is_file():
+                    (site / name).unlink()
+            install_wheel(source, destination, {"INSTALLER": b"envgen\n"})
+    except (ValueError, KeyError, OSError, zipfile.BadZipFile) as error:
+        raise EnvgenError(f"cannot install {wheel.name}: {error}", "mend the cause and run it again") from None
+
+
 def install(cache: Cache, target: Interpreter, wheels: Sequence[Path], *, distrust_cache: bool = False) -> None:
     """Install wheels from the cache, where each lies alone in a folder named by its sha256."""
-    if not wheels:
-        return
-    with cache.scratch() as scratch:
-        lines = []
+    if not wheels or not target.may_run or Version(target.version) < OLDEST_FOR_UV:
         for wheel in wheels:
-            name, version = wheel.name.split("-")[:2]
-            lines += [
-                f"--find-links {wheel.parent.as_uri()}",
-                f"{name}=={version} --hash=sha256:{wheel.parent.name}",
-            ]
-        (scratch / "wheels.txt").write_text("\n".join(lines))
-        common: list[str | Path] = ["--no-index", "--no-deps", "--require-hashes", "-r", "wheels.txt"]
-        if Version(target.version) >= OLDEST_FOR_UV:
-            command = uv(cache, "pip", "install", f"--python={target.python}", *common)
-            if distrust_cache:
-                names = [wheel.name.split("-")[0] for wheel in wheels]
-                process.run(uv(cache, "cache", "clean", *names), "cannot clear uv's cache")
-        else:
-            command = [target.base / "bin/python", "-m", "pip", "install", *common, "--ignore-installed"]
-            command += [
-                "--no-cache-dir",
-                "--no-compile",
-                "--disable-pip-version-check",
-                f"--prefix={target.prefix}",
-            ]
-        env = without_installer_settings(target.env)
-        process.run(
-            command,
-            "cannot install the pip overlay",
-            hint="mend the cause and run it again",
-            env=env,
-            cwd=scratch,
+            _install_unrun(target, wheel)
+        return
+    env = without_installer_settings(target.env)
+    if distrust_cache:
+        names = [wheel.name.partition("-")[0] for wheel in wheels]
+        process.run(uv(cache, "cache", "clean", *names), "cannot clear uv's cache", env=env)
+    with cache.scratch() as scratch:
+        (scratch / "wheels.txt").write_text(requirements_for(wheels))
+        command = uv(cache, "pip", "install", f"--python={target.python}", *FROM_LISTED_FILES)
+        done = process.attempt([*command, *["--reinstall"] * distrust_cache], env=env, cwd=scratch)
+    if done.returncode and not distrust_cache and re.search("cache entry|from the cache|wheel is invalid", done.stderr):
+        install(cache, target, wheels, distrust_cache=True)
+    elif done.returncode:
+        raise EnvgenError(
+            f"cannot install the pip overlay:\n{process.tail(done.stderr)}", "mend the cause and run it again"
         )
 
 

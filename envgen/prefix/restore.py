@@ -5,16 +5,18 @@ from __future__ import annotations
 import dataclasses
 import graphlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from packaging.utils import canonicalize_name
 
 from envgen.errors import EnvgenError
 from envgen.files import digest, write_text
 from envgen.formats.requirements import fragment, parse_spec
 from envgen.lock.model import CondaPackage, Package, PipPackage, Solution
-from envgen.prefix import activation, building, cuda_tree, entering, integrity, overlay, stamp, transaction
-from envgen.prefix.contents import Contents, Distribution
+from envgen.prefix import activation, building, cuda_tree, entering, integrity, overlay, stamp, transaction, unpacking
+from envgen.prefix.contents import Contents, Distribution, metadata_folders
 from envgen.prefix.overlay import Interpreter
 from envgen.progress import count, human_size
 from envgen.sources.fetcher import Fetcher
@@ -86,13 +88,14 @@ def _plan(job: Job, contents: Contents) -> Work:
     )
 
 
-def interpreter(prefix: Path, solution: Solution) -> Interpreter:
+def interpreter(prefix: Path, solution: Solution, *, run_code: bool = True) -> Interpreter:
     identity = digest(*(package.sha256 for package in solution.conda))
-    return Interpreter(prefix, prefix, solution.python.version, entering.variables_in(prefix), identity)
+    env = entering.variables_in(prefix) if run_code else {}
+    return Interpreter(prefix, prefix, solution.python.version, env, identity, may_run=run_code)
 
 
-def fetch(fetcher: Fetcher, packages: Sequence[Package]) -> None:
-    """Bring into the cache all that installing these packages will read."""
+def fetch(fetcher: Fetcher, packages: Sequence[Package], then: Callable[[Package, Path], None] | None = None) -> None:
+    """Bring into the cache all that installing these packages will read. `then` gets each file that is new there."""
     needed: list[Package] = [package for package in packages if isinstance(package, CondaPackage)]
     needed += building.with_build_requirements([package for package in packages if isinstance(package, PipPackage)])
     files = {package.sha256: package for package in needed if package.sha256}
@@ -111,7 +114,14 @@ def fetch(fetcher: Fetcher, packages: Sequence[Package]) -> None:
     elif missing:
         size = human_size(sum(package.size for package in missing))
         fetcher.report.step(f"Downloading {count(len(missing), 'package')}, {size}")
-    fetcher.in_parallel(fetcher.package_file, sorted(files.values(), key=lambda package: -package.size))
+
+    def bring(package: Package) -> None:
+        file = fetcher.package_file(package)
+        if then and (package in missing or package.sha256 in fetcher.bundled):
+            then(package, file)
+
+    # What takes longest to unpack goes first, and bzip2 takes some ten times as long as the others.
+    fetcher.in_parallel(bring, sorted(files.values(), key=lambda p: -p.size * (10 if p.file.endswith(".bz2") else 1)))
     for repository, commit in repositories:
         repository.resolve(commit)
 
@@ -125,19 +135,61 @@ def _needed_first(packages: Sequence[PipPackage]) -> list[PipPackage]:
         return list(packages)
 
 
-def _install_overlay(fetcher: Fetcher, job: Job, packages: Sequence[PipPackage]) -> None:
-    target = interpreter(job.prefix, job.solution)
+def _install_conda(fetcher: Fetcher, job: Job, work: Work) -> list[str]:
+    """Returns the files that link scripts changed. Any other file of a wrong size shows a damaged cache."""
+    from envgen.prefix import conda_half
+
+    def link(packages: Sequence[CondaPackage], *, distrust: bool) -> dict[str, list[str]]:
+        conda_half.link(
+            fetcher, job.prefix, job.solution.conda, packages, run_scripts=job.run_code, distrust_cache=distrust
+        )
+        records = Contents(job.prefix).conda
+        return {name: paths for name, record in records.items() if (paths := integrity.off_size(job.prefix, record))}
+
+    fetcher.report.step(f"Linking {count(len(work.conda), 'Conda package')}")
+    odd = link(work.conda, distrust=job.repair)
+    if not job.repair and (suspects := [package for package in work.conda if package.name in odd]):
+        odd = link(suspects, distrust=True)
+    return [path for package in work.conda for path in odd.get(package.name, ())]
+
+
+def _install_wheels(fetcher: Fetcher, job: Job, target: Interpreter, wheels: Sequence[Path]) -> dict[str, str]:
+    """Returns what `Stamp.as_shipped` needs. An unshared file of a wrong size shows a damaged cache."""
+
+    def install(some: Sequence[Path], *, distrust: bool) -> tuple[list[Path], dict[str, str]]:
+        overlay.install(fetcher.cache, target, some, distrust_cache=distrust)
+        installed = {each.name: each for each in metadata_folders(job.prefix)}
+        suspects = []
+        misstated: dict[str, str] = {}
+        for wheel in some:
+            if present := installed.get(canonicalize_name(wheel.name.partition("-")[0])):
+                wrong, hashes = integrity.against_wheel(present, wheel)
+                misstated |= hashes
+                if wrong and not all(
+                    any(path in o.files for o in installed.values() if o != present) for path in wrong
+                ):
+                    suspects.append(wheel)
+        return suspects, misstated
+
+    suspects, misstated = install(wheels, distrust=job.repair)
+    return misstated | (install(suspects, distrust=True)[1] if suspects and not job.repair else {})
+
+
+def _install_overlay(fetcher: Fetcher, job: Job, packages: Sequence[PipPackage]) -> dict[str, str]:
+    target = interpreter(job.prefix, job.solution, run_code=job.run_code)
     first = [package for package in packages if package.isolated]
     wheels = fetcher.in_parallel(lambda package: building.wheel_of(fetcher, package, target), first, workers=2)
     fetcher.report.step(f"Installing {count(len(packages), 'pip package')}")
-    overlay.install(fetcher.cache, target, wheels, distrust_cache=job.repair)
+    misstated = _install_wheels(fetcher, job, target, wheels)
     whole = dataclasses.replace(target, identity=digest(target.identity, *(p.identity for p in job.solution.pip)))
     for package in _needed_first([package for package in packages if not package.isolated]):
-        overlay.install(fetcher.cache, target, [building.wheel_of(fetcher, package, whole)], distrust_cache=job.repair)
+        cuda_tree.make(job.prefix, job.solution)
+        misstated |= _install_wheels(fetcher, job, target, [building.wheel_of(fetcher, package, whole)])
+    return misstated
 
 
 def _record_overlay(fetcher: Fetcher, job: Job, work: Work) -> dict[str, list[str]]:
-    installed = {present.name: present for present in Contents(job.prefix).overlay}
+    installed = {present.name: present for present in metadata_folders(job.prefix)}
     for package in job.solution.pip:
         if package.name not in installed:
             raise EnvgenError(f"the source of {package.name} built a package of another name", "run `envgen lock`")
@@ -149,7 +201,13 @@ def _record_overlay(fetcher: Fetcher, job: Job, work: Work) -> dict[str, list[st
 
 
 def _apply(fetcher: Fetcher, job: Job, work: Work, contents: Contents, before: stamp.Stamp) -> stamp.Stamp:
-    prefix, solution, scripted = job.prefix, job.solution, before.scripted
+    prefix, solution = job.prefix, job.solution
+    replaced = {
+        path for package in work.conda if package.name in contents.conda for path in contents.conda[package.name].files
+    }
+    replaced |= {path for installed in work.pip_out for path in installed.files}
+    scripted = [path for path in before.scripted if path not in replaced]
+    as_shipped = {path: sha256 for path, sha256 in before.as_shipped.items() if path not in replaced}
     write_text(prefix / ".gitignore", "*\n")
     for path in contents.unreadable:
         path.unlink()
@@ -160,19 +218,10 @@ def _apply(fetcher: Fetcher, job: Job, work: Work, contents: Contents, before: s
         for folder in stamp.site_packages(prefix):
             transaction.delete(folder)
     if work.conda or work.conda_out:
-        from envgen.prefix import conda_half
-
-        fetcher.report.step(f"Linking {count(len(work.conda), 'Conda package')}")
-        again = [package.name for package in work.conda if package.name in contents.conda]
-        if conda_half.link(
-            fetcher, prefix, solution.conda, again=again, run_scripts=job.run_code, distrust_cache=job.repair
-        ):
-            scripted = integrity.scripted_files(prefix, Contents(prefix))
+        scripted += _install_conda(fetcher, job, work)
     activation.write_scripts(prefix, job.variables, solution.activation)
     if work.pip:
-        if any(not package.isolated for package in work.pip):
-            cuda_tree.make(prefix, solution)
-        _install_overlay(fetcher, job, job.as_installed(work.pip))
+        as_shipped |= _install_overlay(fetcher, job, job.as_installed(work.pip))
     cuda_tree.make(prefix, solution)
     # Links to the host's CUDA are looked up again by every restore.
     follows_host = solution.activation.host_toolkit or any(stack.cuda_from == "system" for stack in solution.stacks)
@@ -184,8 +233,9 @@ def _apply(fetcher: Fetcher, job: Job, work: Work, contents: Contents, before: s
         groups=job.groups,
         overlay=_record_overlay(fetcher, job, work),
         listing=stamp.listing(prefix),
-        scripted=scripted,
+        scripted=tuple(scripted),
         skipped_scripts=not job.run_code and (before.skipped_scripts or bool(work.conda)),
+        as_shipped=as_shipped,
     )
 
 
@@ -201,7 +251,12 @@ def _prepare(fetcher: Fetcher, job: Job, contents: Contents) -> Work:
     for package in work.conda + work.pip:
         if job.repair and package.sha256:
             fetcher.distrust(package.sha256, package.file)
-    fetch(fetcher, work.conda + job.as_installed(work.pip))
+    python = job.solution.python.version if job.run_code else ""
+    fetch(
+        fetcher,
+        work.conda + job.as_installed(work.pip),
+        lambda package, file: unpacking.ahead(fetcher, package, file, python),
+    )
     return work
 
 
@@ -215,6 +270,7 @@ def restore(fetcher: Fetcher, job: Job) -> Work:
     with transaction.turn(job.prefix, fetcher.report):
         contents, before = Contents(job.prefix), stamp.read(job.prefix)
         work = _prepare(fetcher, job, contents)
-        with transaction.changing(job.prefix, fetcher.report):
+        idle = not (work.conda or work.pip or work.conda_out or work.pip_out)
+        with transaction.changing(job.prefix, fetcher.report, keep_copy=not idle):
             stamp.write(job.prefix, _apply(fetcher, job, work, contents, before))
     return work

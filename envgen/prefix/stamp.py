@@ -26,6 +26,8 @@ class Stamp(NamedTuple):
     # Conda's files that a package's own link script changed or removed.
     scripted: tuple[str, ...] = ()
     skipped_scripts: bool = False
+    # The sha256 of each overlay file whose wheel's RECORD cannot be relied on for it.
+    as_shipped: dict[str, str] = {}  # noqa: RUF012
 
 
 def wanted(lock_sha256: str, groups: tuple[str, ...], run_code: bool) -> str:

@@ -88,9 +88,14 @@ def turn(prefix: Path, report: Reporter) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def changing(prefix: Path, report: Reporter) -> Iterator[None]:
+def changing(prefix: Path, report: Reporter, *, keep_copy: bool) -> Iterator[None]:
     """The block ends by writing a ready stamp. If it does not get that far, the old prefix comes back."""
     state, before = prefix / STATE_DIR, stamp.read(prefix)
+    if before.ready and not keep_copy:
+        # Only scripts and links change, which the next restore writes again whatever it finds.
+        stamp.write(prefix, before._replace(wanted=""))
+        yield
+        return
     try:
         if before.ready:
             stamp.write(prefix, before, _KEPT_STAMP)

@@ -89,7 +89,7 @@ def no_secret(text: str) -> str:
 
 def source(text: str) -> str:
     """A channel or index: a name, an address or a folder."""
-    if not no_secret(text).isprintable() or text.startswith("-") or (" " in text and text[0] not in "./"):
+    if not no_secret(text).isprintable() or text[:1] in ("", "-") or (" " in text and text[0] not in "./"):
         raise InputError(f"`{text}` is not one name or address", "give each a list item of its own")
     return text.rstrip("/") or text
 

@@ -7,9 +7,10 @@ import base64
 import contextlib
 import datetime
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import rattler
@@ -25,8 +26,11 @@ from envgen.lock.model import CondaPackage
 from envgen.recipe.model import Recipe
 from envgen.sources.addresses import Address, public_channel
 from envgen.sources.fetcher import Fetcher
-from envgen.sources.http import USER_AGENT
+from envgen.sources.http import USER_AGENT, pause_after
 from envgen.sources.machine import Route
+
+T = TypeVar("T")
+_BROKEN_BODY = re.compile("response body|body from connection|end of file before")
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,22 @@ class Channels:
             middlewares.append(AddHeadersMiddleware(self._authorization))
         with _routed(fetcher.addresses.machine.conda_route):
             self.client = Client(middlewares, user_agent=USER_AGENT, timeout=max(1, round(settings.http_timeout() * 5)))
-        self.gateway = rattler.Gateway(cache_dir=fetcher.cache.folder("repodata"), client=self.client)
+        self.gateway = self._new_gateway()
+
+    def _new_gateway(self) -> rattler.Gateway:
+        return rattler.Gateway(cache_dir=self.fetcher.cache.folder("repodata"), client=self.client)
+
+    async def retrying(self, call: Callable[[], Awaitable[T]]) -> T:
+        """rattler repeats a request that gets no good answer, but not one whose body then breaks off."""
+        for attempt in range(settings.http_retries()):
+            try:
+                return await call()
+            except Exception as error:  # rattler's exceptions have no common base
+                if not _BROKEN_BODY.search(str(error)):
+                    raise
+            await asyncio.sleep(pause_after(attempt))
+            self.gateway = self._new_gateway()
+        return await call()
 
     def _authorization(self, host: str, path: str) -> dict[str, str] | None:
         for address in self.addresses.values():
@@ -113,7 +132,9 @@ class Channels:
         """All that match, and that existed on the recipe's date."""
         subdirs = [rattler.Subdir(platform), rattler.Subdir("noarch")]
         bare = [rattler.MatchSpec(matchspec.split(spec).bare) for spec in specs]
-        query = self.gateway.query(self.bases.values(), subdirs, bare, recursive, channel_relations="disabled")
+        query = self.retrying(
+            lambda: self.gateway.query(self.bases.values(), subdirs, bare, recursive, channel_relations="disabled")
+        )
         try:
             found = [record for records in asyncio.run(query) for record in records]
         except GatewayError as error:
@@ -135,17 +156,19 @@ class Channels:
         ]
         try:
             return asyncio.run(
-                rattler.solve(
-                    list(self.bases.values()),
-                    [self._spec(spec) for spec in question.specs],
-                    self.gateway,
-                    platforms=[rattler.Subdir(question.platform), rattler.Subdir("noarch")],
-                    locked_packages=kept,
-                    virtual_packages=virtual,
-                    constraints=list(map(rattler.MatchSpec, question.constraints)),
-                    exclude_newer=self.cutoff,
-                    timestamp_policy="allow-missing",
-                    channel_relations="disabled",
+                self.retrying(
+                    lambda: rattler.solve(
+                        list(self.bases.values()),
+                        [self._spec(spec) for spec in question.specs],
+                        self.gateway,
+                        platforms=[rattler.Subdir(question.platform), rattler.Subdir("noarch")],
+                        locked_packages=kept,
+                        virtual_packages=virtual,
+                        constraints=list(map(rattler.MatchSpec, question.constraints)),
+                        exclude_newer=self.cutoff,
+                        timestamp_policy="allow-missing",
+                        channel_relations="disabled",
+                    )
                 )
             )
         except SolverError as error:

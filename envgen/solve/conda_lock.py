@@ -53,7 +53,7 @@ def _conda_program(fetcher: Fetcher) -> str:
             packages = channels.packages(channels.solve(question))
             restore.fetch(fetcher, packages)
             shutil.rmtree(prefix, ignore_errors=True)
-            conda_half.link(fetcher, prefix, packages, run_scripts=False)
+            conda_half.link(fetcher, prefix, packages, packages, run_scripts=False)
             (prefix / "complete").touch()
     return str(prefix / "bin" / "micromamba")
 

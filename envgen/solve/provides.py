@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import functools
 import json
 import re
 from collections.abc import Sequence
@@ -36,7 +37,9 @@ async def _read(channels: Channels, package: CondaPackage, *paths: str) -> str:
             if address.is_local:
                 data = await (await PackageArchive.from_path(address.path)).read_file(path)
             else:
-                data = await fetch_raw_package_file_from_url(channels.client, channels.url_of(package), path)
+                data = await channels.retrying(
+                    functools.partial(fetch_raw_package_file_from_url, channels.client, channels.url_of(package), path)
+                )
         except FileNotFoundError:
             continue
         except Exception as error:  # rattler's exceptions have no common base

@@ -55,14 +55,13 @@ class Workshop:
         return SourceReader(self.fetcher, self.target, python_with, self.run_code)
 
     def python(self) -> tuple[Interpreter, Target]:
-        """Python and pip alone, in the cache. For another platform's lock it is this platform's build."""
+        """Python alone, in the cache. For another platform's lock it is this platform's build."""
         with self._turn:
             if self._python is None:
                 platform = host_platform()
                 virtual = virtual_packages(self.recipe, platform)
                 packages = self.conda if platform == self.target.platform else self._solve_for_host(platform, virtual)
-                wanted = ["python", *(["pip"] if self.target.minor < (3, 6) else [])]
-                needed = {e.target.name for e in Graph(Solution(conda=packages)).walk(("conda", n) for n in wanted)}
+                needed = {e.target.name for e in Graph(Solution(conda=packages)).walk([("conda", "python")])}
                 solution = Solution(conda=tuple(package for package in packages if package.name in needed))
                 identity = digest(*(package.sha256 for package in solution.conda))
                 prefix = (self.fetcher.cache.folder("pythons") / identity[:16]).resolve()

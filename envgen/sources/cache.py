@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,8 @@ from typing import Any
 from envgen.files import digest, write_text
 
 _LAYOUT = "envgen-1"
+# Longer than any build takes.
+_ABANDONED_AFTER_SECONDS = 7 * 86400
 
 
 class Cache:
@@ -31,8 +35,17 @@ class Cache:
         if self.root.is_dir():
             shutil.rmtree(self.root)
 
+    @functools.cache  # noqa: B019 - once a command
+    def _sweep(self) -> None:
+        """Delete what killed runs left behind."""
+        for left in self.folder("scratch").iterdir():
+            with contextlib.suppress(OSError):
+                if time.time() - left.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                    shutil.rmtree(left)
+
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
+        self._sweep()
         with tempfile.TemporaryDirectory(dir=self.folder("scratch"), ignore_cleanup_errors=True) as name:
             yield Path(name)
 

@@ -72,16 +72,19 @@ class Fetcher:
 
     def in_parallel(self, work: Callable[[T], R], items: Iterable[T], workers: int = 8) -> list[R]:
         """Results in order. The first failure, or Ctrl-C, stops the rest."""
-        with ThreadPoolExecutor(workers) as pool:
+        pool = ThreadPoolExecutor(workers)
+        try:
             futures = [pool.submit(work, item) for item in items]
-            try:
-                for future in as_completed(futures):
-                    future.result()
-            except BaseException:
-                self.stop.set()
-                pool.shutdown(cancel_futures=True)
-                self.stop.clear()
-                raise
+            for future in as_completed(futures):
+                future.result()
+        except Exception:
+            self.stop.set()
+            pool.shutdown(cancel_futures=True)
+            self.stop.clear()
+            raise
+        finally:
+            # Not waited for: after Ctrl-C, a worker may sit on a stalled connection.
+            pool.shutdown(wait=False, cancel_futures=True)
         return [future.result() for future in futures]
 
     def listing(self, index: str, project: str, *, find_links: bool = False) -> Listing | None:

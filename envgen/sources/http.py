@@ -23,6 +23,10 @@ _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 30.0
 
 
+def pause_after(attempt: int) -> float:
+    return min(_FIRST_PAUSE * 2.0 ** min(attempt, 10), _LONGEST_PAUSE)
+
+
 class Refused(EnvgenError):
     """The server's answer was a clear no."""
 
@@ -122,7 +126,7 @@ class Http:
         for attempt in range(tries):
             if self.stop.wait(min(pause, _LONGEST_PAUSE)):
                 raise Stopped(f"{failure}: stopped")
-            pause = _FIRST_PAUSE * 2**attempt
+            pause = pause_after(attempt)
             try:
                 with self._open(address, headers or {}) as response:
                     if response.ok:

@@ -1,0 +1,149 @@
+"""Seeded property tests: each parser gives a value or a clear error, and reads back what was written."""
+
+import contextlib
+import shutil
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from envgen.errors import InputError
+from envgen.files import decode
+from envgen.formats import matchspec, requirements, simple_index, yamldoc
+from envgen.formats.metadata import Metadata
+from envgen.lock import file
+from envgen.project import Project
+from envgen.solve.target import Target
+
+
+def soup(*words):
+    return st.lists(st.sampled_from(words) | st.text(max_size=2), max_size=9).map("".join)
+
+
+SPECS = soup(
+    "numpy",
+    "a_b",
+    "1.2",
+    "=",
+    "==",
+    ">=",
+    "<",
+    ",",
+    " ",
+    "*",
+    "[x]",
+    "::",
+    "|",
+    ";",
+    ' os_name == "nt"',
+    "-r",
+    "-e ",
+    "git+https://example.org/r",
+    "@",
+    "#egg=z",
+    "./",
+    ".whl",
+    "--pre",
+    "+cu1",
+    "file:",
+    "${A}",
+    "(",
+    ")",
+)
+KEYS = st.sampled_from(
+    [
+        "python",
+        "cuda",
+        "conda",
+        "pip",
+        "groups",
+        "variables",
+        "channels",
+        "extends",
+        "build",
+        "source",
+        "tensorflow",
+        "platforms",
+        "sel(win)",
+        "dependencies",
+        "package",
+        "metadata",
+        "as-of",
+    ]
+)
+TREES = st.recursive(
+    SPECS | st.none(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=8,
+)
+LOCK = Project.builtin().lock_file("tf22-system-cuda").read_text()
+
+
+@given(
+    st.text(st.characters(codec="utf-8", exclude_characters="\0\r\x1a\ufeff")),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
+)
+def test_text_survives_any_encoding(text, encoding):
+    assert decode(text.replace("\n", "\r\n").encode(encoding)) == text
+
+
+@given(st.dictionaries(st.text(min_size=1).filter(lambda key: key != "<<"), st.lists(st.text() | SPECS)))
+def test_yaml_reads_back(data):
+    assert yamldoc.parse(yamldoc.dump(data), "file") == data
+
+
+@given(
+    soup("a", ": ", "- ", "\n", "  ", "[", "]", "{", "}", "&a ", "*a", '"', "? ", "<<", "!x ", "---", "\t", "|", "%")
+)
+def test_any_yaml_gives_a_value_or_a_located_error(text):
+    try:
+        yamldoc.parse(text, "file")
+    except InputError as error:
+        assert error.where.startswith("file")
+
+
+@settings(max_examples=1500)
+@given(SPECS)
+def test_a_spec_reads_back_as_one_line(text):
+    for parse in (matchspec.parse, requirements.parse_spec):
+        try:
+            spec = parse(text)
+        except InputError:
+            continue
+        assert parse(str(spec)) == spec
+        assert "\n" not in str(spec)
+
+
+@given(st.lists(SPECS), SPECS)
+def test_any_metadata_and_index_page_can_be_read(lines, extra):
+    text = "Name: a\n" + "".join(f"Requires-Dist: {line}\n" for line in lines)
+    needs = Metadata(text).with_egg_requirements(f"[{extra}]\n{extra}").needs(Target("win-64", "3.9.0").markers)
+    assert all(spec.name and not spec.marker for spec in needs.requires)
+    assert len(simple_index.parse("".join(f'<a href="{line}">' for line in lines).encode(), "text/html")) <= len(lines)
+
+
+@settings(max_examples=150)
+@given(st.integers(0, LOCK.count("\n") - 1), SPECS | st.sampled_from(["[]", "{}", "-1", "[[a]]", "{a: b}"]))
+def test_a_mangled_lock_is_refused_or_reads_back(number, value):
+    lines = LOCK.split("\n")
+    lines[number] = lines[number].rpartition(" ")[0] + f" {value}"
+    with contextlib.suppress(InputError):
+        lock = file.loads("\n".join(lines), "lock")
+        assert file.loads(file.dumps(lock), "lock") == lock
+
+
+@settings(max_examples=200)
+@given(document=st.dictionaries(KEYS, TREES, max_size=4))
+def test_any_recipe_or_import_ends_in_a_result_or_an_error(project, document):
+    shutil.rmtree(project.root / "locks", ignore_errors=True)
+    shutil.rmtree(project.root / "recipes", ignore_errors=True)
+    (path := project.recipe("")).write_text(yamldoc.dump(document))
+    assert project("generate", "app", code=None).code in (0, 2)
+    assert project("import", path, "--name", "other", code=None).code in (0, 2)
+
+
+@given(lines=st.lists(SPECS, max_size=5), first=st.sampled_from(["", "@EXPLICIT", "# conda create --name"]))
+def test_any_list_imports_to_a_valid_recipe_or_is_refused(project, lines, first):
+    shutil.rmtree(project.root / "recipes", ignore_errors=True)
+    (project.root / "source").write_text("\n".join([first, *lines]))
+    result = project("import", "source", "--name", "app", code=None)
+    assert result.code == 0 or "no package could be read" in result.err
