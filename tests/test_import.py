@@ -127,6 +127,15 @@ def test_channel_moves_what_it_lacks_to_pip_and_lists_the_rest_at_once(project, 
     assert [entry.split()[0] for entry in said.split(" unavailable ")[1:]] == ["graphviz=0.1", "nowhere", "absent"]
 
 
+def test_channel_loosens_pins_that_clash_there(project, registry):
+    registry.conda("left", "1.0.0", ["right >=2"])
+    for version in ("1.0.0", "2.0.0"):
+        registry.conda("right", version)
+    recipe, said = bring(project, "dependencies: [left, right=1.0.0]\n", "--channel", "conda-forge")
+    assert recipe == {"conda": ["left", "right"]}
+    assert "right=1.0 -> right (line 1)" in said
+
+
 def test_as_of_git(project, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-03-04T12:00:00")
     project.write("source", "flask\n")

@@ -49,6 +49,11 @@ def test_pandas_from_conda_agrees_with_tensorflow_from_pip(real):
     assert [(p.manager, p.version) for p in real.solution().packages if p.name == "numpy"] == [("conda", "1.18.5")]
 
 
+def test_a_conda_archive_with_a_spare_zip64_field(real):
+    real.lock("python: 3.12\nconda: [tomli=2.4.1=pyhcf101f3_0]\n")
+    assert real.solution().owners["tomli"].provides == {"tomli": "2.4.1"}
+
+
 @pytest.mark.parametrize("engine", ["rattler", "conda-lock"])
 def test_python_35_with_an_sdist_that_branches_on_the_version(real, engine):
     real.write(

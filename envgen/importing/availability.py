@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from rattler import MatchSpec, RepoDataRecord
 
+from envgen.errors import InputError
 from envgen.formats import matchspec
 from envgen.formats.requirements import PipSpec, parse_spec
 from envgen.importing.harvest import Harvest
@@ -16,12 +17,15 @@ from envgen.importing.repair import as_recipe
 from envgen.lock.model import series
 from envgen.platforms import host_platform
 from envgen.recipe.model import Request
-from envgen.solve.channels import Channels
+from envgen.solve.channels import Channels, CondaQuestion
+from envgen.solve.explain import clashing_requests
 from envgen.solve.releases import Releases
 from envgen.solve.target import Target
 from envgen.sources.fetcher import Fetcher
-from envgen.stack import catalog
+from envgen.stack import catalog, planning
 from envgen.stack.virtual import virtual_packages
+
+_MOST_LOOSENED = 60
 
 
 def _as_pip(spec: matchspec.CondaSpec) -> PipSpec | None:
@@ -29,13 +33,19 @@ def _as_pip(spec: matchspec.CondaSpec) -> PipSpec | None:
     if "|" in version:
         return None
     parts = (f"=={part}" if part[0].isdigit() else part for part in version.split(",") if part not in ("", "*"))
-    text = ",".join(parts)
     # `=1.15.2` admits only that release in practice, and reads better so.
-    return (
-        parse_spec(name + re.sub(r"^(==\d+\.\d+\.\d+)\.\*$", r"\1", text))
-        if re.fullmatch(r"[\w.*,<>=!~]*", text)
-        else None
-    )
+    text = re.sub(r"^(==\d+\.\d+\.\w+)\.\*$", r"\1", ",".join(parts))
+    try:
+        return parse_spec(name + text)
+    except InputError:
+        return None
+
+
+def _looser(text: str) -> str:
+    """`lib=1.2.3` gives `lib=1.2`, and that gives `lib`."""
+    spec = matchspec.split(text)
+    exact = re.fullmatch(r"==?(\d+\.\d+)\.\d[\w.]*", spec.rest)
+    return f"{spec.name}={exact[1]}" if exact else spec.name
 
 
 class _Checker:
@@ -85,7 +95,7 @@ class _Checker:
         if not request.on(self.platform) or self.on_channel(request.spec):
             return
         everything = self.channels.records(self.platform, [spec.name])
-        exact = re.fullmatch(r"==?(\d+\.\d+)\.[\w.]+", spec.rest)
+        loose = _looser(request.spec)
         is_python = not everything or any(
             need.split()[0] in ("python", "tensorflow", "pytorch") for r in everything for need in r.depends
         )
@@ -93,7 +103,7 @@ class _Checker:
         movable = is_python and not among(spec.name, (catalog.cuda().conda_only_with_cuda,))
         moved = _as_pip(spec) if movable else None
         position = harvest.conda.index(request)
-        if exact and self.on_channel(loose := f"{spec.name}={exact[1]}"):
+        if loose != spec.name and self.on_channel(loose):
             harvest.conda[position] = dataclasses.replace(request, spec=loose)
             harvest.remark(
                 "guessed", request.spec, "the channel lacks it, so any of its series will do", request.origin
@@ -106,6 +116,41 @@ class _Checker:
             versions = [str(version) for version in sorted({r.version for r in everything if self._usable(r)})]
             span = f"the channel has {versions[0]} to {versions[-1]}" if versions else "the channel has none that fits"
             harvest.remark("unavailable", request.spec, span + ", and nor has PyPI" * bool(moved), request.origin)
+
+    def reconcile(self) -> None:
+        """Pins that fitted together on one channel may not on another. Those of the framework and CUDA stay."""
+        harvest = self.harvest
+        fixed = {"python", "cudnn", *catalog.cuda().version_packages}
+        fixed |= {name for framework in catalog.frameworks().values() for name in framework.conda}
+        for _ in range(_MOST_LOOSENED):
+            listed = {remark.what for remark in harvest.remarks if remark.action == "unavailable"}
+            recipe = as_recipe(harvest)
+            try:
+                available = tuple(request for request in recipe.conda if request.spec not in listed)
+                spec = planning.plan(dataclasses.replace(recipe, conda=available), self.platform)
+            except InputError:
+                return
+            texts, bounds = (tuple(request.spec for request in each) for each in (spec.conda, spec.conda_bounds))
+            if self.channels.is_solvable(
+                question := CondaQuestion(self.platform, texts, bounds, spec.virtual_packages)
+            ):
+                return
+            clash = clashing_requests(self.channels, spec, question)[0]
+            own = [request for request in clash if request in harvest.conda]
+            pinned = [r for r in own if _looser(r.spec) != r.spec and matchspec.split(r.spec).name not in fixed]
+            why = "on this channel it clashes with the rest"
+            if re.fullmatch(r"\d+\.\d+\.\d+", recipe.python) and f"python={recipe.python}" in {r.spec for r in clash}:
+                harvest.keys["python"] = series(recipe.python)
+                harvest.remark("guessed", f"python {recipe.python} -> {series(recipe.python)}", why)
+            elif pinned:
+                request = max(pinned, key=lambda each: each.spec.count("."))
+                harvest.conda[harvest.conda.index(request)] = dataclasses.replace(request, spec=_looser(request.spec))
+                harvest.remark("guessed", f"{request.spec} -> {_looser(request.spec)}", why, request.origin)
+            elif own:
+                others = ", ".join(request.spec for request in clash if request is not own[0]) or "what it needs"
+                harvest.remark("unavailable", own[0].spec, f"the channel cannot give it with {others}", own[0].origin)
+            else:
+                return
 
     def pip(self, request: Request) -> None:
         spec = parse_spec(request.spec)
@@ -132,5 +177,7 @@ def move_to_channels(harvest: Harvest, fetcher: Fetcher, channels: Sequence[str]
         fetcher.in_parallel(checker.indexes[0].project, {parse_spec(r.spec).name for r in listed if "/" not in r.spec})
     for request in list(harvest.conda):
         checker.conda(request)
+    if not harvest.pins and checker.pythons:
+        checker.reconcile()
     for request in listed if checker.indexes else ():
         checker.pip(request)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -42,12 +43,15 @@ def _listed(requests: Sequence[Request]) -> str:
 
 
 def _quoted(explanation: str) -> str:
-    lines = [line if len(line) < 400 else f"{line[:400]} ..." for line in explanation.strip().splitlines()]
+    lines = [
+        line if len(line) < 400 else f"{line[:400]} ..."
+        for line, _ in itertools.groupby(explanation.strip().splitlines())
+    ]
     lines = lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES // 2], "...", *lines[-_MOST_LINES // 2 :]]
     return textwrap.indent("\n".join(lines), "    ")
 
 
-def _clashing_requests(channels: Channels, spec: Spec, question: CondaQuestion) -> tuple[list[Request], str]:
+def clashing_requests(channels: Channels, spec: Spec, question: CondaQuestion) -> tuple[list[Request], str]:
     """The requests that leave this question with no answer, and the solver's account of just those."""
     bounds = {request.spec for request in spec.conda_bounds}
 
@@ -79,7 +83,7 @@ def _absence_hint(channels: Channels, platform: str, request: Request) -> str:
 
 
 def conda_conflict(channels: Channels, spec: Spec, question: CondaQuestion, complaint: str) -> Unsolvable:
-    clash, account = _clashing_requests(channels, spec, question)
+    clash, account = clashing_requests(channels, spec, question)
     hint = _absence_hint(channels, spec.platform, clash[0]) if len(clash) == 1 else _LOOSEN
     if "__cuda" in account and "__cuda" not in spec.virtual_packages:
         hint = 'this needs a GPU build: set `cuda`, as in `cuda: "12.6"`'
@@ -111,7 +115,7 @@ def halves_conflict(
 ) -> Unsolvable:
     """pip's half needs versions of these distributions that `question` shows Conda cannot give."""
     solution = Solution(conda=conda, pip=overlay)
-    clash, account = _clashing_requests(channels, spec, question)
+    clash, account = clashing_requests(channels, spec, question)
     holders = [solution.owners[name].name for name in names if name in solution.owners]
     pip_side = [line for name in holders for line in _chains(solution, "pip", spec.pip, name)]
     pip_side += [f"{bound.spec} ({bound.origin})" for bound in spec.bounds if parse_spec(bound.spec).name in names]

@@ -7,16 +7,21 @@ import dataclasses
 import functools
 import json
 import re
+import tarfile
+import zipfile
 from collections.abc import Sequence
+from typing import IO
 
 from packaging.version import InvalidVersion, Version
 from rattler.package_streaming import PackageArchive, fetch_raw_package_file_from_url
 
+from envgen.errors import EnvgenError
 from envgen.formats import matchspec
 from envgen.formats.metadata import Metadata
 from envgen.lock.model import CondaPackage
 from envgen.prefix.contents import split_metadata_name
 from envgen.solve.channels import Channels
+from envgen.sources import remote_zip
 
 _ENTRY = re.compile(r"(?:(?:lib/python[^/]+|Lib|lib)/)?site-packages/[^/]+\.(?:dist-info|egg-info|egg)(?=/|$)")
 # Packages that hold a distribution's modules but, in some builds, no metadata for it.
@@ -27,6 +32,22 @@ def _holds_python_code(package: CondaPackage) -> bool:
     return package.noarch == "python" or any(
         matchspec.split(spec).name in ("python", "python_abi") for spec in package.depends
     )
+
+
+def _read_leniently(file: str, paths: Sequence[str], archive: IO[bytes]) -> str:
+    """conda-forge has archives with a spare zip64 field, which rattler installs but will not read a part of."""
+    from conda_package_streaming.package_streaming import stream_conda_component
+
+    found = {}
+    try:
+        for tar, member in stream_conda_component(file, archive, "info" if paths[0].startswith("info/") else "pkg"):
+            if member.name in paths and (content := tar.extractfile(member)):
+                found[member.name] = content.read().decode("utf-8", "replace")
+                if member.name == paths[0]:
+                    break
+    except (zipfile.BadZipFile, tarfile.TarError, LookupError):
+        raise EnvgenError(f"{file} is not a valid Conda package", "ask for another build of it") from None
+    return next((found[path] for path in paths if path in found), "")
 
 
 async def _read(channels: Channels, package: CondaPackage, *paths: str) -> str:
@@ -43,7 +64,11 @@ async def _read(channels: Channels, package: CondaPackage, *paths: str) -> str:
         except FileNotFoundError:
             continue
         except Exception as error:  # rattler's exceptions have no common base
-            raise channels.unreachable(Exception(f"{package.file}\n{error}")) from None
+            if "zip" not in str(error) or not package.file.endswith(".conda"):
+                raise channels.unreachable(Exception(f"{package.file}\n{error}")) from None
+            read = functools.partial(_read_leniently, package.file, paths)
+            arguments = (channels.fetcher, address, package.file, package.sha256, package.size, read)
+            return await asyncio.to_thread(remote_zip.read_part, *arguments)
         if data is not None:
             return data.decode("utf-8", "replace")
     return ""

@@ -144,6 +144,8 @@ class Bound:
     package: str = ""
     conda_package: str = ""
     wheels_only: bool = False
+    # The wheel needs the package, and does not say so.
+    undeclared: bool = False
 
 
 @dataclass(frozen=True)

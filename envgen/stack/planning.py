@@ -61,6 +61,7 @@ def _add_bounds(draft: Draft, framework: Framework, version: str, manager: str) 
         else:
             (draft.bounds if bound.package else draft.conda_bounds).append(from_catalog(text, reason))
             draft.bound_reasons.append(Choice(parse_spec(text).name, text, reason))
+            draft.pip += [from_catalog(text, reason)] * (bound.undeclared and manager == "pip")
 
 
 def _add_python(draft: Draft, pick: Pick, candidates: Sequence[Pick]) -> None:

@@ -46,7 +46,12 @@ bounds:
   package: numpy<2
   reason: it was compiled against numpy 1, and fails to import on numpy 2
   source: TensorFlow 2.17 announcement
-- versions: "<2.4"
+- versions: "<1.11"
+  package: h5py<3
+  undeclared: true
+  reason: Keras saves models with h5py 2, which this release does not ask for
+  source: scripts/matrix.py
+- versions: ">=1.11,<2.4"
   package: h5py<3
   reason: with h5py 3, a saved model cannot be loaded
   source: tensorflow/tensorflow#44467

@@ -1,0 +1,75 @@
+"""Parts of a zip archive, fetched without the rest wherever the server allows."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import re
+from collections.abc import Callable
+from typing import IO, Any, cast
+
+import requests
+
+from envgen.sources.addresses import Address
+from envgen.sources.fetcher import Fetcher
+from envgen.sources.http import Damaged
+
+_SMALL = 1 << 18
+
+
+class _NoRanges(Exception):
+    pass
+
+
+class _RemoteFile(io.RawIOBase):
+    """A file that `zipfile` can seek in, fetched piece by piece."""
+
+    def __init__(self, fetcher: Fetcher, address: Address, file: str, size: int) -> None:
+        self.fetcher, self.address, self.file = fetcher, address, file
+        self.size, self.position = size, 0
+        self.pieces: list[tuple[int, bytes]] = []
+        if not self.size:
+            self._fetch(0, 1)
+        self._fetch(max(0, self.size - _SMALL), self.size)
+
+    def _fetch(self, start: int, end: int) -> None:
+        def read(response: requests.Response) -> bytes:
+            found = re.fullmatch(rf"bytes {start}-\d+/(\d+)", response.headers.get("Content-Range", ""))
+            if response.status_code != 206 or not found:
+                raise _NoRanges
+            self.size = int(found[1])
+            if len(response.content) != min(end, self.size) - start:
+                raise Damaged("the download was cut short")
+            return response.content
+
+        headers = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
+        self.pieces.append((start, self.fetcher.http.get(self.address, self.file, read, headers)))
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self.position = max(0, offset + (0, self.position, self.size)[whence])
+        return self.position
+
+    def read(self, size: int | None = -1) -> bytes:
+        start = min(self.position, self.size)
+        self.position = end = self.size if size is None or size < 0 else min(self.size, start + size)
+        if start < end and not any(at <= start and end <= at + len(data) for at, data in self.pieces):
+            self._fetch(start, min(self.size, max(end, start + _SMALL // 4)))
+        return next(
+            (data[start - at : end - at] for at, data in self.pieces if at <= start <= end <= at + len(data)),
+            b"",
+        )
+
+
+def read_part(
+    fetcher: Fetcher, address: Address, file: str, sha256: str, size: int, read: Callable[[IO[bytes]], str]
+) -> str:
+    """`read` gets a file to seek in. With no range requests to be had, that is the whole download."""
+    path = address.path if address.is_local and address.path.is_file() else sha256 and fetcher.cached(sha256, file)
+    if not path and not address.is_local:
+        with contextlib.suppress(_NoRanges):
+            return read(cast(Any, _RemoteFile(fetcher, address, file, size)))
+    with (path or fetcher.download(address, file, sha256, size)).open("rb") as whole:
+        return read(whole)
