@@ -7,6 +7,7 @@ import contextlib
 import glob
 import hashlib
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator, Mapping
@@ -40,7 +41,9 @@ def decode(data: bytes) -> str:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
         text = data.decode(encoding or "cp1252", errors="replace")
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    # Pasted from a web page or a chat, with its code fence. The lines keep their numbers.
+    return re.sub(r"(?m)^```\w*$", "", text) if text.lstrip().startswith("```") else text
 
 
 def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:

@@ -79,7 +79,7 @@ LOCK = Project.builtin().lock_file("tf22-system-cuda").read_text()
 
 
 @given(
-    st.text(st.characters(codec="utf-8", exclude_characters="\0\r\x1a\ufeff")),
+    st.text(st.characters(codec="utf-8", exclude_characters="`\0\r\x1a\ufeff")),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
 )
 def test_text_survives_any_encoding(text, encoding):

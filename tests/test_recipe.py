@@ -26,6 +26,7 @@ def specs(requests):
         CLEAN.encode("utf-16"),
         CLEAN.encode("utf-16-be"),
         CLEAN.encode("cp1252"),
+        f"```yaml\n{CLEAN}```\n".encode(),
         CLEAN.replace("numpy", "NumPy").replace("flask", "Flask").encode(),
         CLEAN.replace("scipy>=1,<2", "scipy >= 1, < 2").replace("flask==", "flask == ").encode(),
         CLEAN.replace("\n  - numpy=1.18.5\n  - scipy>=1,<2", " [scipy>=1,<2, numpy=1.18.5]").encode(),

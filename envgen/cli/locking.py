@@ -99,6 +99,8 @@ def relock(
 
     old = _old_locks(project, name, may_discard=update_all)
     previous = merged_pins(old)
+    if recipe == type(recipe)():
+        reporter().warn(f"the recipe of {name} asks for nothing, so the environment is Python and pip alone")
     wheels = receipt.wheels_of(project, name, recipe, spelt("build", name))
     made = make_lock(
         make_fetcher(project),
