@@ -40,7 +40,7 @@ def cases():
         yield f"tensorflow {release}, cuda: none", f"cuda: none\npip: [tensorflow=={release}.*]\n"
     yield "tensorflow 2.13, cuda-from: pip", "cuda-from: pip\npip: [tensorflow==2.13.*]\n"
     yield "tensorflow 2.19, cuda-from: conda", "cuda-from: conda\npip: [tensorflow==2.19.*]\n"
-    yield "pytorch 1.12 from Conda", "conda: [pytorch=1.12]\n"
+    yield "pytorch 2.5 from Conda", "conda: [pytorch=2.5]\n"
 
 
 def envgen(folder, *arguments, **variables):

@@ -175,6 +175,8 @@ def test_a_containers_own_commands_build_the_environment(app, tmp_path, form):
 
 def test_a_folder_of_the_users_is_not_replaced(app):
     app.write("image/Dockerfile", "mine")
+    for own in ("recipes/app.yml", "locks/app/requirements.txt"):
+        assert "own files" in app("export", "--format", "requirements", "-o", own, code=2).err
     assert "did not write" in app("export", "--format", "docker", "-o", "image", code=2).err
 
 

@@ -107,6 +107,20 @@ def test_condas_text_formats(project, text):
     assert bring(project, text)[0] == {"python": "3.8.0", "conda": ["scipy=1.5.2"], "pip": ["tqdm==4.1"]}
 
 
+def test_a_plain_list_for_conda_and_legacy_pip_ranges(project):
+    assert bring(project, "python=3.8\nlibpng=1.6\ncpuonly\n")[0] == {
+        "python": "3.8",
+        "cuda": "none",
+        "conda": ["libpng=1.6"],
+    }
+    (project.root / "recipes/app.yml").unlink()
+    assert bring(project, "python==3.8\nurllib3>=1.2.*\n")[0] == {"python": "3.8", "pip": ["urllib3>=1.2"]}
+
+
+def test_a_conda_pin_that_meets_pips_range_stays(project):
+    assert bring(project, "dependencies: [numpy=1.21.6, {pip: [numpy>=1.19]}]\n")[0] == {"conda": ["numpy=1.21.6"]}
+
+
 def test_a_cuda_that_the_framework_cannot_use_is_dropped(project):
     recipe, said = bring(
         project, "platforms: [linux-64]\ndependencies: [cudatoolkit=11.2, {pip: [tensorflow==2.4.1]}]\n"

@@ -73,6 +73,7 @@ def test_what_is_filled_in(plan, recipe, conda, pip):
         ("pip: [torch==1.12.1]\ncuda: 11.3", "brings CUDA 10.2", "torch==1.12.1+cu113"),
         ("pip: [torch]\ncuda-from: conda", "would make two", "`pytorch` under `conda`"),
         ("pip: [tensorflow==2.3.0]\ncuda-from: pip", "do not go back", "`cuda-from: conda`"),
+        ("pip: ['tensorflow[and-cuda]==2.15.*']\ncuda: none", "brings CUDA", "remove one"),
         ("conda: [pytorch-cpu]\ncuda: 11.8", "is a CPU build", "remove one"),
     ],
 )
@@ -139,6 +140,30 @@ def test_a_framework_that_is_only_a_dependency_gets_its_stack_and_bounds(project
     assert project.files() == before
     project.lock("platforms: [linux-64]\n")
     assert project.versions("linux-64") == {}
+
+
+def test_a_framework_that_is_only_a_dependency_steps_back_to_suit_the_recipes_cuda(project, registry):
+    for version in ("2.11.1", "2.4.4"):
+        tensorflow(registry, version)
+        registry.wheel("wrapper", version, [f"tensorflow=={version}"])
+    registry.conda("cudatoolkit", "11.0.3", subdir="linux-64")
+    registry.conda("cudnn", "8.0.5", subdir="linux-64")
+    project.lock("platforms: [linux-64]\ncuda: 11.0\npip: [wrapper]\n")
+    assert project.versions("linux-64")["tensorflow"] == "pip 2.4.4"
+
+
+def test_a_companion_is_bounded_only_where_it_is_there(project, registry, plan):
+    assert "tensorflow-probability<0.19" in specs(plan("pip: [tensorflow==2.10.*]").bounds)
+    project("generate")
+    assert "probability" not in (project.root / "locks/app/requirements.in").read_text()
+    for name, version in (("torch", "2.2.2"), ("torchaudio", "2.2.2"), ("torchaudio", "2.11.0")):
+        registry.wheel(name, version)
+    project.lock("platforms: [linux-64]\npip: [torch==2.2.2, torchaudio]\n")
+    assert project.versions("linux-64")["torchaudio"] == "pip 2.2.2"
+
+
+def test_a_cap_gives_its_true_reason(plan):
+    assert "no wheel for Python 3.9" in plan("python: 3.9\nconda: [cudatoolkit]\npip: [torch]").bound_reasons[-1].reason
 
 
 def test_the_stack_follows_the_release_that_the_solver_ends_on(project, registry):

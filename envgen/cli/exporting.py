@@ -20,6 +20,7 @@ from envgen.cli.display import say
 from envgen.cli.environments import group_option, say_if_recipe_changed
 from envgen.errors import InputError
 from envgen.files import shown, write_text
+from envgen.project import LOCK_FILE
 
 TEXT_FORMATS = ("conda-lock", "environment", "explicit", "requirements", "pylock", "cyclonedx")
 FORMATS = (*TEXT_FORMATS, "docker", "apptainer", "bundle", "archive")
@@ -46,6 +47,7 @@ def export(
     """Write the lock in another tool's format, or as a container, bundle or archive."""
     from envgen.exporting import containers, lists, packed
     from envgen.exporting.subject import Subject
+    from envgen.lock.generated import present_in
 
     project = current_project()
     name = lock_name(project, name)
@@ -54,12 +56,13 @@ def export(
     chosen = platform_of(lock, platform)
     platforms = tuple(lock.platforms) if form == "conda-lock" and not platform else (chosen,)
     subject = Subject(name, lock, make_fetcher(project), chosen, platforms, groups, base_image)
-    if output.resolve().is_relative_to(project.lock_dir(name).resolve()) and output.name in (
-        "envgen.lock",
-        "environment.yml",
-        "requirements.txt",
-    ):
-        raise InputError(f"{shown(output)} is one of the lock's own files", "choose another path")
+    own = [
+        project.lock_dir(each) / file
+        for each in project.locks()
+        for file in (LOCK_FILE, *present_in(project.lock_dir(each)))
+    ]
+    if output.resolve() in {path.resolve() for path in (*own, *project.root.glob("recipes/*"))}:
+        raise InputError(f"{shown(output)} is one of the project's own files", "choose another path")
     if str(output) == "-" and form not in TEXT_FORMATS:
         raise click.UsageError(f"`{form}` is not text, so it needs a path")
     if output.is_dir() and form not in ("docker", "apptainer"):

@@ -28,10 +28,10 @@ class Needs:
         return self.extras.get(extra, ()) if extra else self.requires
 
 
-def _mended(specifiers: str) -> str:
+def mended(specifiers: str) -> str:
     """Spellings that pip once accepted: `>=1.8.*`, `>=1.0<2`, `>='1.0'`."""
     text = re.sub(r"([<>]=?\s*[\d.]+?)\.?\*", r"\1", re.sub("['\"]", "", specifiers))
-    return re.sub(r"(\d)\s*([<>!=~])", r"\1,\2", text)
+    return re.sub(r"([<>=]\s*[\d.]*\d)\s*([<>!=~])", r"\1,\2", text)
 
 
 def _requirement(text: str) -> PipSpec | None:
@@ -39,7 +39,7 @@ def _requirement(text: str) -> PipSpec | None:
     name = re.match(r"[\w.-]*(\[.*\])?", head.strip())
     for attempt in (
         text,
-        _mended(head) + separator + marker,
+        mended(head) + separator + marker,
         f"{name[0] if name else ''}{separator}{marker}",
     ):
         try:
@@ -52,7 +52,7 @@ def _requirement(text: str) -> PipSpec | None:
 @functools.cache
 def admits_python(requires_python: str, version: str) -> bool:
     try:
-        return SpecifierSet(_mended(requires_python)).contains(version, prereleases=True)
+        return SpecifierSet(mended(requires_python)).contains(version, prereleases=True)
     except InvalidSpecifier:
         return True
 

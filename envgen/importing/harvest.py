@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from envgen.errors import InputError
 from envgen.files import read_text, shown
 from envgen.formats import matchspec, requirements, yamldoc
+from envgen.formats.metadata import mended
 from envgen.formats.requirements import Option, PipSpec
 from envgen.importing.names import among, names
 from envgen.lock.model import Solution
@@ -109,6 +110,7 @@ class Harvest:
         line = self.without_secret(re.split(r"\s#", text)[0].strip(), where)
         if "/" not in line and line[:1] != "-":
             single = re.sub(r"^([\w.\[\],-]+)\s*=\s*(\d[\w.*+!]*)(=\w+)?", r"\1==\2", line)
+            single = mended(single) if ";" not in single else single
             if single != line:
                 self.remark("guessed", line, f"read as `{single}`", where)
             line = single

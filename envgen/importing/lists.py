@@ -171,12 +171,12 @@ def read_explicit(harvest: Harvest, path: Path, text: str) -> None:
 
 
 def read_conda_list(harvest: Harvest, path: Path, text: str) -> None:
-    """`conda list --export`, or the table that plain `conda list` prints."""
-    harvest.is_export = True
+    """`conda list --export`, the table that plain `conda list` prints, or specs for `conda create --file`."""
     for number, line in requirements.logical_lines(text):
         where, columns = f"{shown(path)}:{number}", line.split()
         if len(columns) in (3, 4) and columns[1][0].isdigit():
             for channel in set(columns[3:]) - {"pypi"}:
                 harvest.add_channel(channel, where)
             line = "=".join(columns[:3]).replace("=<pip>", "=pypi_0")
+        harvest.is_export |= bool(re.fullmatch(r"[^=]+=[^=]+=\w+", line))
         harvest.add_conda(line, where)

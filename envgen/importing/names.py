@@ -17,6 +17,7 @@ class Names:
     foreign: tuple[str, ...]
     plumbing: tuple[str, ...]
     not_python: tuple[str, ...]
+    conda_only: tuple[str, ...]
     not_on_pypi: tuple[str, ...]
     windows_only_on_pypi: tuple[str, ...]
     macos_only_on_pypi: tuple[str, ...]

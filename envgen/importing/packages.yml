@@ -20,6 +20,9 @@ plumbing:
 # Programs and C libraries on Conda whose names PyPI uses for something else.
 not-python: ['graphviz|xxhash|ffmpeg|brotli|blosc|lmdb']
 
+# Names that make a list of `name=version` rows one for conda, and that no pip can install.
+conda-only: [python, cudatoolkit, cudnn, pytorch, cpuonly]
+
 # Rows that `pip freeze` prints but no index has.
 not-on-pypi: ['pkg[-_]resources|mkl[-_](fft|random|service)|conda(-.*)?|anaconda-.*|navigator-updater']
 windows-only-on-pypi: ['pywin32|pywinpty|pypiwin32|wincertstore|tensorflow-intel']

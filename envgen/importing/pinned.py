@@ -26,7 +26,8 @@ from envgen.prefix.contents import Contents, Distribution, split_metadata_name
 from envgen.recipe.model import DEFAULT_CHANNEL, DEFAULT_INDEX, Request
 from envgen.solve.provides import pip_version
 from envgen.solve.target import Target
-from envgen.stack import catalog, planning
+from envgen.stack import catalog
+from envgen.stack.found import frameworks_in
 
 # Stands in where a source gives no sha256. Such pins steer a solve, and are never written.
 UNKNOWN = "0" * 64
@@ -211,7 +212,7 @@ def _top_level(solution: Solution, asked: set[str]) -> list[Package]:
     """What nothing else in its group needs, and then whatever only a cycle holds."""
     graph = Graph(solution)
     needed = {key_of(each) for p in solution.packages for each in graph.needed_by(p) if each.groups == p.groups}
-    frameworks = {each.holder for each in planning.frameworks_in(solution)}
+    frameworks = {each.holder for each in frameworks_in(solution)}
     tops = [p for p in solution.packages if key_of(p) not in needed or p.name in asked | frameworks]
     while True:
         roots: list[Key] = [("conda", "python"), *map(key_of, tops)]
@@ -226,7 +227,7 @@ def _ask_for_top_level(harvest: Harvest, asked: set[str]) -> None:
     # Those by address are there already. An editable one has no name, but its metadata's folder does.
     located = {split_metadata_name(Path(request.origin).name)[0] for request in harvest.pip}
     for platform, solution in harvest.pins.items():
-        frameworks = {each.holder for each in planning.frameworks_in(solution)}
+        frameworks = {each.holder for each in frameworks_in(solution)}
         for package in _top_level(solution, asked):
             if package.name in ("python", "pip", *located):
                 continue
@@ -244,7 +245,7 @@ def _ask_for_top_level(harvest: Harvest, asked: set[str]) -> None:
             (harvest.conda if manager == "conda" else harvest.pip).append(Request(spec, group, only))
     known, packages = catalog.cuda(), [p for solution in harvest.pins.values() for p in solution.packages]
     has_cuda = any(among(package.name, (known.conda_only_with_cuda, known.pip_only_with_cuda)) for package in packages)
-    found = [each for solution in harvest.pins.values() for each in planning.frameworks_in(solution)]
+    found = [each for solution in harvest.pins.values() for each in frameworks_in(solution)]
     if not has_cuda and any(
         each.manager == "conda" or not catalog.frameworks()[each.framework].brings_cuda for each in found
     ):

@@ -17,6 +17,7 @@ from envgen.importing.names import among, names
 from envgen.platforms import host_platform
 from envgen.recipe import values
 from envgen.recipe.model import DEFAULT_CHANNEL, Recipe, Request
+from envgen.solve.provides import pip_version
 from envgen.sources.addresses import uv_program
 from envgen.stack import catalog, planning
 
@@ -47,6 +48,9 @@ def _tidy_conda(harvest: Harvest) -> None:
             harvest.remark("dropped", spec.name, "it belongs to one system's or channel's runtime", request.origin)
         elif harvest.is_export and among(spec.name, names().plumbing):
             harvest.remark("dropped", spec.name, "the solver brings it in where it is needed", request.origin)
+        elif spec.name == "cpuonly":
+            harvest.keys["cuda"] = "none"
+            harvest.remark("changed", spec.name, "a recipe says that with `cuda: none`", request.origin)
         elif request.spec != "pip":
             kept.append(_without_build(harvest, request))
     harvest.conda = kept
@@ -57,6 +61,14 @@ def _tidy_conda(harvest: Harvest) -> None:
             harvest.conda.remove(request)
         except InputError:
             pass
+
+
+def _move_to_conda(harvest: Harvest) -> None:
+    for request in list(harvest.pip):
+        if (spec := parse_spec(request.spec)).name in names().conda_only and not spec.location:
+            harvest.pip.remove(request)
+            harvest.add_conda(spec.name + spec.specifier.replace("==", "="), request.origin, request.only)
+            harvest.remark("moved", request.spec, "pip cannot install it, so it is now Conda's", request.origin)
 
 
 def _tidy_pip(harvest: Harvest) -> None:
@@ -76,7 +88,7 @@ def _tidy_pip(harvest: Harvest) -> None:
 
 
 def _one_owner(harvest: Harvest) -> None:
-    """conda ran pip last, so a version on the pip side is the one that was really in use."""
+    """conda ran pip last, so pip's version was the one in use, unless Conda's already met pip's line."""
     for request in list(harvest.pip):
         spec = parse_spec(request.spec)
         for twin in list(harvest.conda):
@@ -85,7 +97,11 @@ def _one_owner(harvest: Harvest) -> None:
                 continue
             if (twin.only, twin.group) != (request.only, request.group):
                 continue
-            if spec.specifier or spec.location or spec.extras:
+            pinned = re.fullmatch(r"==?(\d[\w.]*?)(\.?\*)?", matchspec.split(twin.spec).rest)
+            fits = not spec.specifier or bool(
+                pinned and "==" not in spec.specifier and spec.allows(pip_version(pinned[1]))
+            )
+            if spec.location or spec.extras or not fits:
                 harvest.conda.remove(twin)
                 harvest.remark("moved", twin.spec, f"it was in both halves; pip's `{spec}` is kept", twin.origin)
             elif request in harvest.pip:
@@ -163,6 +179,7 @@ def apply_catalog(harvest: Harvest) -> None:
 
 def repair(harvest: Harvest) -> None:
     if not harvest.pins:
+        _move_to_conda(harvest)
         _tidy_conda(harvest)
         _one_owner(harvest)
     _tidy_pip(harvest)

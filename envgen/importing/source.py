@@ -11,6 +11,7 @@ from envgen.files import MAX_TEXT_BYTES, read_text, shown
 from envgen.formats import requirements
 from envgen.importing import lists, pinned
 from envgen.importing.harvest import Harvest
+from envgen.importing.names import names
 from envgen.lock.file import MAX_LOCK_BYTES
 from envgen.recipe import values
 
@@ -18,6 +19,8 @@ from envgen.recipe import values
 def _is_conda_list(text: str) -> bool:
     lines = [line for _, line in requirements.logical_lines(text)]
     rows = sum(bool(re.fullmatch(r"[\w.-]+(=[^=<>\s]+=\S+|\s+\d\S*\s+[\w<>.+]+(\s+\S+)?)", line)) for line in lines)
+    if any(re.match(rf"({'|'.join(names().conda_only)})\s*=(?!=)", line) for line in lines):
+        return True
     return rows * 2 > len(lines) or "conda create --name" in text[:300]
 
 

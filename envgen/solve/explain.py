@@ -142,7 +142,8 @@ def pip_conflict(spec: Spec, conflict: PipConflict, conda: tuple[CondaPackage, .
     text += f"\n  The resolver says:\n{_quoted(conflict.message)}"
     for name in (name for name in conflict.names if name in solution.owners):
         holder = solution.owners[name]
-        title = f"{name} is Conda's ({holder.name} {holder.version}), so pip may use only what Conda can give it"
+        alias = f", which calls itself {holder.provides[name]}" * (holder.provides[name] != holder.version)
+        title = f"{name} is Conda's ({holder.name} {holder.version}{alias}), so pip may use only what Conda can give"
         text += _block(title, _chains(solution, "conda", spec.conda, holder.name))
     explained = PipConflict(text, conflict.names, older_python_may_do=conflict.older_python_may_do)
     explained.hint = "check the names and `python`; then " + _LOOSEN

@@ -16,9 +16,10 @@ from envgen.solve.joint import Solved, Tools
 from envgen.solve.target import Target
 from envgen.sources.fetcher import Fetcher
 from envgen.stack import inputs, planning
+from envgen.stack.found import frameworks_in, holding, review, with_locked_cuda
 from envgen.stack.spec import Spec
 
-_MAX_PLANS = 4
+_MAX_PLANS = 6
 
 
 def _solution(recipe: Recipe, spec: Spec, solved: Solved) -> Solution:
@@ -35,8 +36,9 @@ def _solution(recipe: Recipe, spec: Spec, solved: Solved) -> Solution:
     return dataclasses.replace(
         solution,
         virtual_packages=spec.virtual_packages,
-        stacks=spec.stacks,
-        choices=spec.choices + tuple(choice for choice in spec.bound_reasons if graph.find(choice.subject)),
+        stacks=tuple(with_locked_cuda(stack, solution) for stack in spec.stacks),
+        choices=spec.choices
+        + tuple(choice for choice in spec.bound_reasons + spec.idle_reasons if graph.find(choice.subject)),
         activation=spec.activation,
         added=Inputs(
             tuple(request.spec for request in spec.conda if request not in recipe.conda),
@@ -51,11 +53,11 @@ def _solve_planned(tools: Tools, spec: Spec, previous: Solution, update: Collect
     settled: tuple[Request, ...] = ()
     for _ in range(_MAX_PLANS):
         solved = pins.solve(tools, dataclasses.replace(spec, bounds=spec.bounds + settled), previous, update)
-        found = planning.frameworks_in(Solution(conda=solved.conda, pip=solved.pip))
+        found = frameworks_in(Solution(conda=solved.conda, pip=solved.pip))
         exact = planning.plan(tools.recipe, spec.platform, found, solved=True)
         if exact == spec:
             return exact, dataclasses.replace(solved, demands=_without(solved, settled))
-        spec, settled = exact, planning.holding(found)
+        spec, settled = exact, holding(exact.stacks, found)
     raise Unsolvable("the choice of framework releases did not settle", "pin the framework's version")
 
 
@@ -69,7 +71,7 @@ def _lock_platform(tools: Tools, fresh: Spec, previous: Solution, update: Collec
     report, platform = tools.channels.fetcher.report, fresh.platform
     report.step(f"Solving for {platform}")
     moving = {package.name for name in update for package in Graph(previous).find(name)}
-    kept = [each for each in planning.frameworks_in(previous) if not moving & {each.package, each.holder}]
+    kept = [each for each in frameworks_in(previous) if not moving & {each.package, each.holder}]
     try:
         spec, solved = _solve_planned(tools, planning.plan(tools.recipe, platform, kept), previous, update)
     except (Unsolvable, InputError):
@@ -82,7 +84,7 @@ def _lock_platform(tools: Tools, fresh: Spec, previous: Solution, update: Collec
             report.note(f"{choice.value}: {choice.reason}")
     for note in solved.notes:
         report.note(note)
-    for warning in (*spec.warnings, *planning.review(solution)):
+    for warning in (*spec.warnings, *review(solution)):
         report.warn(warning)
     return solution
 
@@ -91,7 +93,7 @@ def adopt(recipe: Recipe, pins: Mapping[str, Solution]) -> Lock:
     """A lock of exactly these packages, which another tool solved."""
     solutions = {}
     for platform, pinned in pins.items():
-        spec = planning.plan(recipe, platform, planning.frameworks_in(pinned), solved=True)
+        spec = planning.plan(recipe, platform, frameworks_in(pinned), solved=True)
         solutions[platform] = _solution(recipe, spec, Solved(pinned.conda, pinned.pip))
     return Lock(recipe, solutions)
 

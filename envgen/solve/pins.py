@@ -50,25 +50,34 @@ def _held(spec: Spec, leanings: Leanings) -> Leanings:
 def _on_a_python_that_works(tools: Tools, spec: Spec, leanings: Leanings) -> Solved:
     """Where the recipe leaves Python open, step down from one that the overlay has no wheels for."""
     solve = JointSolve(tools, spec, dataclasses.replace(leanings, may_step_down=True))
-    reason = ""
+    reason, obstacle = "", None
     while True:
         try:
             solved = solve.run()
-        except Unsolvable as error:
-            if not (isinstance(error, PipConflict) and error.older_python_may_do):
+        except PipConflict as conflict:
+            if not conflict.older_python_may_do:
                 if not reason:
                     raise
+                obstacle = conflict
                 break
-            reason = reason or f"{', '.join(error.names)} cannot be had as wheels for Python {series(solve.python)}"
-            older = (*leanings.conda_constraints, f"python <{series(solve.python)}.0a0")
-            stepped = dataclasses.replace(leanings, conda_constraints=older, may_step_down=True, explain=False)
-            if int(solve.python.split(".")[1]) <= _OLDEST_PYTHON:
-                break
-            solve = JointSolve(tools, spec, stepped)
+            reason = reason or f"{', '.join(conflict.names)} cannot be had as wheels for Python {series(solve.python)}"
+        except Unsolvable:
+            if not reason:
+                raise
+            break
         else:
             note = f"python {series(solve.python)}: {reason}"
             return dataclasses.replace(solved, notes=(note, *solved.notes)) if reason else solved
-    return JointSolve(tools, spec, leanings).run()
+        if int(solve.python.split(".")[1]) <= _OLDEST_PYTHON:
+            break
+        older = (*leanings.conda_constraints, f"python <{series(solve.python)}.0a0")
+        stepped = dataclasses.replace(leanings, conda_constraints=older, may_step_down=True, explain=False)
+        solve = JointSolve(tools, spec, stepped)
+    try:
+        return JointSolve(tools, spec, leanings).run()
+    except Unsolvable as error:
+        # What stood in the way on a Python that has the wheels says more than the lack of them on the newest.
+        raise obstacle or error from None
 
 
 def _keeping(tools: Tools, spec: Spec, leanings: Leanings) -> Solved:

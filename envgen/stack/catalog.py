@@ -149,6 +149,16 @@ class Bound:
 
 
 @dataclass(frozen=True)
+class Companion:
+    """A package that is often added to a framework, and does not declare which releases of it it works with."""
+
+    reason: str
+    source: str
+    # The limit on the companion: the first entry whose framework versions fit.
+    limits: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Framework:
     name: str
     title: str
@@ -172,6 +182,7 @@ class Framework:
     # Where its headers expect to find CUDA's, under an include folder.
     cuda_alias: str = ""
     nvcc_defines: tuple[str, ...] = ()
+    companions: dict[str, Companion] = field(default_factory=dict)
     stubs: tuple[Bound, ...] = ()
     bounds: tuple[Bound, ...] = ()
 

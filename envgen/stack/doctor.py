@@ -14,6 +14,7 @@ from envgen.progress import human_size
 from envgen.stack import catalog, host
 from envgen.stack.catalog import Build, within
 from envgen.stack.findings import Finding
+from envgen.stack.found import frameworks_in
 from envgen.stack.host import Gpu, Host
 
 # Unpacked, in the cache or the prefix, beside the archives. The built-in stacks take 2.5 to 3.7 times their download.
@@ -232,6 +233,10 @@ def examine(solution: Solution, machine: Host) -> list[Finding]:
             findings.append(Finding("driver", "skipped", "not described"))
         if stack.cuda_from == "system":
             findings.append(host_cuda(stack, machine))
+    for each in frameworks_in(solution):
+        if each.framework not in {stack.framework for stack in solution.stacks}:
+            detail = f"{each.package} {each.version} is older than the catalog, so it is not checked"
+            findings.append(Finding("framework", "warn", detail))
     if solution.activation.host_toolkit:
         findings.append(_host_nvcc(solution.activation.host_toolkit, machine))
     return list(dict.fromkeys([*findings, *_machine_findings(solution, machine)]))

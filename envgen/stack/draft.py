@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from packaging.version import Version
 
 from envgen.formats import matchspec
+from envgen.formats.requirements import parse_spec
 from envgen.lock.model import CUDA_TREE, Activation, Choice, Stack, series
 from envgen.platforms import DEFAULT_GLIBC, family
 from envgen.recipe.model import Request
 from envgen.stack import catalog
+from envgen.stack.catalog import Bound, Framework, within
 from envgen.stack.wishes import Wishes
 
 
@@ -32,10 +34,32 @@ class Draft:
     activation: Activation = field(default_factory=Activation)
     choices: list[Choice] = field(default_factory=list)
     bound_reasons: list[Choice] = field(default_factory=list)
+    idle_reasons: list[Choice] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def choose(self, subject: str, value: str, reason: str) -> None:
         self.choices.append(Choice(subject, value, reason))
+
+    def add_bounds(self, framework: Framework, version: str, manager: str) -> None:
+        bounds = [
+            bound
+            for bound in framework.bounds
+            if within(version, bound.versions)
+            and not (bound.wheels_only if manager == "conda" else bound.conda_package)
+        ]
+        for name, companion in framework.companions.items():
+            limits = (limit for versions, limit in companion.limits.items() if within(version, versions))
+            bounds += [Bound(companion.reason, companion.source, package=name + each) for each in list(limits)[:1]]
+        for bound in bounds:
+            text = bound.package or bound.conda_package
+            name, reason = parse_spec(text).name, f"for {framework.title} {series(version)}, {bound.reason}"
+            if pin := self.wishes.overruling(parse_spec(text)):
+                self.warnings.append(f"{pin.origin}: `{pin.spec}` is kept, but {reason} (it needs `{text}`)")
+                continue
+            (self.bounds if bound.package else self.conda_bounds).append(from_catalog(text, reason))
+            self.pip += [from_catalog(text, reason)] * (bound.undeclared and manager == "pip")
+            is_idle = name in framework.companions and not self.wishes.names(name)
+            (self.idle_reasons if is_idle else self.bound_reasons).append(Choice(name, text, reason))
 
     def _asked(self, spec: str, key: str, reason: str, group: str) -> Request:
         """A request that a recipe key made, or else the catalog."""

@@ -66,6 +66,8 @@ class Picker:
         self.wishes = wishes
         self.spec = spec
         self.origin = origin
+        # Why the release just after the newest candidate will not do.
+        self.last_refusal = ""
         # A wheel with its own CUDA answers to the `cuda` key only if nothing else in the recipe does.
         self.heeds_cuda = not (framework.brings_cuda and shares_cuda)
 
@@ -107,6 +109,10 @@ class Picker:
         assert own
         builds = framework.builds_of(release)
         if wishes.wants_cpu:
+            if extras := set(self.spec.extras) & {name for build in builds for name in build.wheel_extras}:
+                raise self.refuse(
+                    f"`[{min(extras)}]` brings CUDA, and the recipe says `cuda: none`", "remove one of them"
+                )
             if own.has_gpu(version) and builds[0].linked and not custom:
                 fix = f"ask for `{framework.distributions[0].name}`, or remove `cuda: none`"
                 raise self.refuse(f"{own.name} {version} cannot be imported without CUDA", fix)
@@ -179,7 +185,8 @@ class Picker:
         # Another index may have a build for another CUDA, which only solving shows.
         certain = (settled or not (recipe.indexes or recipe.find_links)) and not pick.is_newer
         if certain and wishes.cuda_key and not f"{build.cuda}.".startswith(f"{series(wishes.cuda_key)}."):
-            flavour = f"{pick.package}=={Version(pick.version).public}+cu{series(wishes.cuda_key).replace('.', '')}"
+            release = Version(pick.version).public if "==" in self.spec.specifier else "VERSION"
+            flavour = f"{pick.package}=={release}+cu{series(wishes.cuda_key).replace('.', '')}"
             raise self.refuse(
                 f"this wheel of {pick.title} brings CUDA {build.cuda}, and cannot use CUDA {wishes.cuda_key}",
                 f"remove `cuda`, or ask for `{flavour}` from an index that has it, or {from_conda}",
@@ -223,6 +230,7 @@ class Picker:
                 picks.append(self.pick(version))
             except InputError as refusal:
                 refusals.append(refusal)
+                self.last_refusal = self.last_refusal if picks else refusal.message
         if refusals and not picks:
             raise refusals[0]
         return picks

@@ -24,3 +24,5 @@ class Spec:
     choices: tuple[Choice, ...] = field(default=(), compare=False)
     bound_reasons: tuple[Choice, ...] = field(default=(), compare=False)
     warnings: tuple[str, ...] = field(default=(), compare=False)
+    # For bounds on packages that nothing so far suggests will be there.
+    idle_reasons: tuple[Choice, ...] = field(default=(), compare=False)

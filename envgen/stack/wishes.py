@@ -49,6 +49,9 @@ class Wishes:
     def listed(self, *names: str) -> list[Request]:
         return [request for request in self.conda if matchspec.split(request.spec).name in names]
 
+    def names(self, package: str) -> bool:
+        return bool(self.listed(package)) or any(parse_spec(request.spec).name == package for request in self.pip)
+
     def _wish(self, key: str, value: str, *packages: str) -> Wish:
         own = [Request(matchspec.with_version(key, value), origin=self.recipe.where(key))] if value else []
         return Wish((*own, *self.listed(*packages)))

@@ -76,6 +76,19 @@ bounds:
   reason: TensorBoard imports `pkg_resources`, which setuptools 82 removed
   source: tensorflow/tensorboard#7064
 
+companions:
+  keras:
+    reason: a newer Keras is a part of a newer TensorFlow
+    source: the version check in Keras 2.4.3; from 2.6, TensorFlow names its Keras itself
+    limits: {"<2.2": "<2.4", "<2.6": "<2.5"}
+  tensorflow-probability:
+    reason: a newer TensorFlow Probability refuses to import
+    source: the version check in the last wheel of each of its minor releases
+    limits: {"<1.15": "<0.8", "<2.1": "<0.9", "<2.2": "<0.10", "<2.3": "<0.11", "<2.4": "<0.12",
+             "<2.5": "<0.13", "<2.6": "<0.14", "<2.7": "<0.15", "<2.8": "<0.16", "<2.9": "<0.17",
+             "<2.10": "<0.18", "<2.11": "<0.19", "<2.12": "<0.20", "<2.13": "<0.21", "<2.14": "<0.22",
+             "<2.15": "<0.23", "<2.16": "<0.24", "<2.18": "<0.25"}
+
 builds:
   cuda9: &cuda9
     cuda: "9.0"

@@ -38,6 +38,12 @@ bounds:
   reason: with a newer MKL, Conda's build fails to import on `iJIT_NotifyEvent`
   source: pytorch/pytorch#123097
 
+companions:
+  torchaudio:
+    reason: torchaudio 2.11.0 names no torch, but was compiled for 2.11
+    source: its wheel's metadata; earlier releases name their torch exactly
+    limits: {"<2.11": "<2.11"}
+
 builds:
   # Everything is inside the wheel, linked, so a missing library stops the import.
   cuda10.2: {cuda: "10.2", cudnn: "7.6", sass: [3.7, 5.0, 6.0, 7.0], sources: [pip]}
