@@ -7,6 +7,7 @@ come from conda-forge. Memory is the peak resident size of a command's largest p
 """
 
 import argparse
+import compileall
 import dataclasses
 import json
 import os
@@ -19,6 +20,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import envgen
 from envgen.cli.locking import write_lock
 from envgen.formats import matchspec, yamldoc
 from envgen.lock import file
@@ -81,6 +83,7 @@ class Tool:
 
 def set_up(top):
     """The same stack for each tool, under a name that no shipped lock answers to."""
+    compileall.compile_dir(Path(envgen.__file__).parent, quiet=1)  # as installing it would
     for name in ("peers/recipes", "envgen/recipes", "pixi", "conda-lock", "micromamba"):
         (top / name).mkdir(parents=True)
     (top / "peers/recipes/peers.yml").write_text("conda: [pixi, micromamba]\n")
@@ -168,10 +171,11 @@ def set_up(top):
 
 def compare(tools, runs):
     results = defaultdict(list)
-    for _ in range(runs):
+    for number in range(runs):
         for step in STEPS:
             for name, tool in tools.items():
-                results[step, name] += tool.measure(step)
+                # The two that no ratio rests on take minutes, and run once.
+                results[step, name] += tool.measure(step) if tool.run or number == 0 else []
     print(f"| Step | {' | '.join(tools)} | envgen / pixi |\n|---|{'---|' * (len(tools) + 1)}")
     for step in STEPS:
         seconds = {name: statistics.median(s for s, _ in results[step, name]) for name in tools if results[step, name]}

@@ -39,6 +39,10 @@ class Unsolvable(EnvgenError):
     """No set of packages meets the requirements."""
 
 
+class Stopped(EnvgenError):
+    """Other work failed, so this is no longer wanted."""
+
+
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
     import difflib
 

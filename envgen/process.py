@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import signal
-import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from envgen.errors import EnvgenError
+
+if TYPE_CHECKING:
+    import subprocess  # Loaded on use: `run` and a restore with nothing to do start no child.
 
 Command = Sequence[str | Path]
 
@@ -22,6 +24,8 @@ def attempt(
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run a program with no input and capture its output, whatever its exit status."""
+    import subprocess
+
     try:
         return subprocess.run(
             [str(part) for part in command],
@@ -63,6 +67,8 @@ def run(
 
 def watch(command: Command, show: Callable[[str], None], *, env: Mapping[str, str], cwd: Path) -> int:
     """Run a long job, passing on each line that it prints. If envgen is interrupted, all of the job ends too."""
+    import subprocess
+
     with subprocess.Popen(
         [str(part) for part in command],
         stdin=subprocess.DEVNULL,

@@ -96,17 +96,17 @@ def against_wheel(installed: Distribution, wheel: Path) -> tuple[list[str], dict
     Some published wheels, PyTorch 1.8 to 1.12 among them, were edited after their RECORD was written.
     """
     site, wrong, misstated = installed.path.parent, [], {}
-    base = site.relative_to(installed.prefix)
+    base, folder, info = str(site.relative_to(installed.prefix)), str(site), installed.path.name
     with zipfile.ZipFile(wheel) as archive:
         rows = csv.reader(archive.read(f"{installed.path.name}/RECORD").decode("utf-8", "replace").splitlines())
         stated = {row[0]: row[2] for row in rows if len(row) == 3}
         for member in archive.infolist():
             top, _, rest = member.filename.partition("/")
-            if member.is_dir() or top.endswith(".data") or (top == installed.path.name and rest in _REWRITTEN):
+            if member.is_dir() or top.endswith(".data") or (top == info and rest in _REWRITTEN):
                 continue
-            if _size(f"{site}/{member.filename}") != member.file_size:
+            if _size(f"{folder}/{member.filename}") != member.file_size:
                 wrong.append(f"{base}/{member.filename}")
-            elif stated.get(member.filename) != str(member.file_size) or top == installed.path.name:
+            elif stated.get(member.filename) != str(member.file_size) or top == info:
                 misstated[f"{base}/{member.filename}"] = sha256_of(site / member.filename)
     return wrong, misstated
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import graphlib
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -94,8 +94,11 @@ def interpreter(prefix: Path, solution: Solution, *, run_code: bool = True) -> I
     return Interpreter(prefix, prefix, solution.python.version, env, identity, may_run=run_code)
 
 
-def fetch(fetcher: Fetcher, packages: Sequence[Package], then: Callable[[Package, Path], None] | None = None) -> None:
-    """Bring into the cache all that installing these packages will read. `then` gets each file that is new there."""
+def fetch(fetcher: Fetcher, packages: Sequence[Package], unpack_for: str | None = None) -> None:
+    """Bring into the cache all that installing these packages will read.
+
+    Given the Python version that they are for, or "" if it may not be run, large ones are also unpacked.
+    """
     needed: list[Package] = [package for package in packages if isinstance(package, CondaPackage)]
     needed += building.with_build_requirements([package for package in packages if isinstance(package, PipPackage)])
     files = {package.sha256: package for package in needed if package.sha256}
@@ -114,14 +117,13 @@ def fetch(fetcher: Fetcher, packages: Sequence[Package], then: Callable[[Package
     elif missing:
         size = human_size(sum(package.size for package in missing))
         fetcher.report.step(f"Downloading {count(len(missing), 'package')}, {size}")
-
-    def bring(package: Package) -> None:
-        file = fetcher.package_file(package)
-        if then and (package in missing or package.sha256 in fetcher.bundled):
-            then(package, file)
-
-    # What takes longest to unpack goes first, and bzip2 takes some ten times as long as the others.
-    fetcher.in_parallel(bring, sorted(files.values(), key=lambda p: -p.size * (10 if p.file.endswith(".bz2") else 1)))
+    new = [*missing, *(package for sha256, package in files.items() if sha256 in fetcher.bundled)]
+    if new and unpack_for is not None:
+        unpacking.Pipeline(fetcher, new, unpack_for).run()
+    else:
+        fetcher.in_parallel(fetcher.package_file, missing)
+    for package in files.values():
+        fetcher.package_file(package)  # One that lies in the project is checked every time.
     for repository, commit in repositories:
         repository.resolve(commit)
 
@@ -251,12 +253,7 @@ def _prepare(fetcher: Fetcher, job: Job, contents: Contents) -> Work:
     for package in work.conda + work.pip:
         if job.repair and package.sha256:
             fetcher.distrust(package.sha256, package.file)
-    python = job.solution.python.version if job.run_code else ""
-    fetch(
-        fetcher,
-        work.conda + job.as_installed(work.pip),
-        lambda package, file: unpacking.ahead(fetcher, package, file, python),
-    )
+    fetch(fetcher, work.conda + job.as_installed(work.pip), job.solution.python.version if job.run_code else "")
     return work
 
 

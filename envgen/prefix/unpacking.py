@@ -1,18 +1,20 @@
 """Unpacks large packages while the rest still download, so that linking finds them ready.
 
-rattler would read a `.tar.bz2` on one core. Those are unpacked here, on all of them, each into a folder of its
-own that rattler is then given as a cache layer. The folder is named by the sha256 that the file was checked to have.
+rattler would read a `.tar.bz2` on one core, with a slower decoder. Each is unpacked here into a folder that
+rattler is then given as a cache layer. The folder is named by the sha256 that the file was checked to have.
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib.util
-import io
 import os
 import shutil
 import sys
 import tarfile
+import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from envgen import process
@@ -23,7 +25,7 @@ from envgen.prefix import overlay
 from envgen.sources.cache import Cache
 from envgen.sources.fetcher import Fetcher
 
-LARGE_BZ2 = 8_000_000
+LARGE_BZ2 = 3_000_000
 _LARGE = 50_000_000
 # Each thread holds some 50 MB of blocks, and a disk takes no more than this many produce.
 _MOST_THREADS = 8
@@ -38,24 +40,14 @@ def discard(cache: Cache, package: CondaPackage) -> None:
     shutil.rmtree(cache.root / "unpacked" / package.sha256, ignore_errors=True)
 
 
-def _inside_only(member: tarfile.TarInfo, folder: str) -> tarfile.TarInfo:
-    return tarfile.data_filter(member, folder).replace(mode=member.mode & 0o777 | 0o600, deep=False)
-
-
-def _unpack_bz2(cache: Cache, package: CondaPackage, archive: Path) -> None:
-    import indexed_bzip2
-
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _unpack_bz2(cache: Cache, package: CondaPackage, archive: Path, threads: int) -> None:
     with cache.turn("unpack", package.sha256), cache.scratch() as scratch:
-        if layer_of(cache, package):
-            return
-        with (
-            indexed_bzip2.open(str(archive), parallelization=min(cores, _MOST_THREADS)) as blocks,
-            tarfile.open(fileobj=io.BufferedReader(blocks, 1 << 20), mode="r:", copybufsize=1 << 20) as tar,  # type: ignore[call-overload]
-        ):
-            tar.extractall(scratch / "layer" / package.stem, members=tar, filter=_inside_only)
-        discard(cache, package)
-        (scratch / "layer").rename(cache.folder("unpacked") / package.sha256)
+        if not layer_of(cache, package):
+            worker = Path(__file__).with_name("unpack_bz2.py")
+            command: process.Command = [sys.executable, worker, archive, scratch / "layer" / package.stem, str(threads)]
+            process.run(command, f"cannot unpack {package.file}")
+            discard(cache, package)
+            (scratch / "layer").rename(cache.folder("unpacked") / package.sha256)
 
 
 def _warm_uv(cache: Cache, wheel: Path, python: str) -> None:
@@ -75,17 +67,79 @@ def _warm_uv(cache: Cache, wheel: Path, python: str) -> None:
         process.attempt(command, env=overlay.without_installer_settings(os.environ), cwd=scratch)
 
 
-def ahead(fetcher: Fetcher, package: Package, file: Path, python: str) -> None:
-    """Only ever a head start: whatever fails here is done again, and reported, by the installer."""
-    cache = fetcher.cache
-    with contextlib.suppress(EnvgenError, OSError, tarfile.TarError, ValueError, RuntimeError):
-        if isinstance(package, CondaPackage) and file.suffix == ".bz2" and package.size >= LARGE_BZ2:
-            if importlib.util.find_spec("indexed_bzip2") and hasattr(tarfile, "data_filter"):
-                _unpack_bz2(cache, package, file)
-        elif isinstance(package, CondaPackage) and package.size >= _LARGE and not package.noarch:
-            from envgen.prefix import conda_half
+def _cost(package: Package) -> int:
+    """bzip2 takes some eight times as long to unpack as the others, byte for byte."""
+    return package.size * (8 if package.file.endswith(".bz2") else 1)
 
-            with cache.scratch() as scratch:
-                conda_half.link(fetcher, scratch, [package], [package], run_scripts=False)
-        elif file.suffix == ".whl" and package.size >= _LARGE and python:
-            _warm_uv(cache, file, python)
+
+def _is_large(package: Package) -> bool:
+    return package.size >= (LARGE_BZ2 if package.file.endswith(".bz2") else _LARGE)
+
+
+class Pipeline:
+    """Fetches files and unpacks the large ones. If unpacking fails, the installer does it again, and says why."""
+
+    def __init__(self, fetcher: Fetcher, packages: Sequence[Package], python: str) -> None:
+        self.fetcher, self.python = fetcher, python
+        self.packages = sorted(packages, key=_cost, reverse=True)
+        self.cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.downloading, self.unpacking = threading.Semaphore(8), threading.Semaphore(self.cores)
+        self.slowest_is_here = threading.Event()
+
+    def run(self) -> None:
+        small = [each for each in self.packages[1:] if isinstance(each, CondaPackage) and not _is_large(each)]
+        jobs = [functools.partial(self._bring, package) for package in self.packages if package not in small]
+        jobs.insert(1, functools.partial(self._bring_small, small))
+        self.fetcher.in_parallel(lambda job: job(), jobs, workers=32)
+
+    def _bring_small(self, packages: list[CondaPackage]) -> None:
+        """These are unpacked together, while the line is left to the slowest file and a core is idle."""
+        self.fetcher.in_parallel(self._download, packages)
+        if _is_large(self.packages[0]):
+            with self.unpacking, contextlib.suppress(EnvgenError, OSError):
+                self._warm_rattler([package for package in packages if not package.noarch])
+
+    def _warm_rattler(self, packages: list[CondaPackage]) -> None:
+        from envgen.prefix import conda_half
+
+        with self.fetcher.cache.scratch() as scratch:
+            conda_half.link(self.fetcher, scratch, packages, packages, run_scripts=False)
+
+    def _bring(self, package: Package) -> None:
+        # Everything ends up waiting for a large bzip2 file, so all but small files leave it the line.
+        slowest = self.packages[0]
+        if package is not slowest and package.size >= LARGE_BZ2 and slowest.file.endswith(".bz2"):
+            self.slowest_is_here.wait()
+        if package is not slowest:
+            file = self._download(package)
+            with self.unpacking if _is_large(package) else contextlib.nullcontext():
+                self._unpack(package, file)
+            return
+        with self.unpacking:  # Its core is kept free.
+            try:
+                file = self._download(package)
+            finally:
+                self.slowest_is_here.set()
+            self._unpack(package, file)
+
+    def _download(self, package: Package) -> Path:
+        with self.downloading:
+            return self.fetcher.package_file(package)
+
+    def _unpack(self, package: Package, file: Path) -> None:
+        if _is_large(package) and not self.fetcher.stop.is_set():
+            with contextlib.suppress(EnvgenError, OSError):
+                self._head_start(package, file)
+
+    def _head_start(self, package: Package, file: Path) -> None:
+        cache = self.fetcher.cache
+        if not isinstance(package, CondaPackage):
+            if file.suffix == ".whl" and self.python:
+                _warm_uv(cache, file, self.python)
+        elif file.suffix == ".bz2":
+            if importlib.util.find_spec("indexed_bzip2") and hasattr(tarfile, "data_filter"):
+                # Decoding on several threads costs a third more in all, which pays only if cores are idle.
+                share = _cost(package) / (sum(map(_cost, self.packages)) or 1)
+                _unpack_bz2(cache, package, file, min(max(1, round(self.cores * share)), _MOST_THREADS))
+        elif not package.noarch:
+            self._warm_rattler([package])

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urljoin
 
-from envgen.errors import EnvgenError
+from envgen.errors import EnvgenError, Stopped
 from envgen.files import sha256_of
 from envgen.formats import simple_index
 from envgen.formats.simple_index import Link
@@ -76,11 +76,14 @@ class Fetcher:
         try:
             futures = [pool.submit(work, item) for item in items]
             for future in as_completed(futures):
-                future.result()
+                # Work that was stopped is not the cause: that is in another future, here or further out.
+                if not isinstance(future.exception(), Stopped):
+                    future.result()
         except Exception:
-            self.stop.set()
-            pool.shutdown(cancel_futures=True)
-            self.stop.clear()
+            if not self.stop.is_set():  # Otherwise an outer call is stopping this one.
+                self.stop.set()
+                pool.shutdown(cancel_futures=True)
+                self.stop.clear()
             raise
         finally:
             # Not waited for: after Ctrl-C, a worker may sit on a stalled connection.
@@ -176,7 +179,7 @@ class Fetcher:
                 raise EnvgenError(f"cannot save {file} in the cache: {error.strerror}", hint) from None
 
     def _receive(self, address: Address, file: str, sha256: str, size: int, response: requests.Response) -> Path:
-        from envgen.sources.http import Damaged, Stopped
+        from envgen.sources.http import Damaged
 
         def chunks(advance: Callable[[int], None]) -> Iterator[bytes]:
             received = 0

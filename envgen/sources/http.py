@@ -13,7 +13,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from envgen import __version__, settings
-from envgen.errors import EnvgenError
+from envgen.errors import EnvgenError, Stopped
 from envgen.sources.addresses import Address
 from envgen.sources.machine import Route
 
@@ -40,10 +40,6 @@ class Refused(EnvgenError):
 
 class Damaged(Exception):
     """The body was not what was promised. Another try may do better."""
-
-
-class Stopped(EnvgenError):
-    """Other work failed or was interrupted, so this request is no longer wanted."""
 
 
 class _SharedTls(HTTPAdapter):
