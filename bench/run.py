@@ -53,6 +53,8 @@ class Tool:
         cache = self.folder / "cache"
         names = ("ENVGEN_CACHE_DIR", "PIXI_CACHE_DIR", "MAMBA_ROOT_PREFIX", "PIP_CACHE_DIR", "XDG_CACHE_HOME")
         env = {**os.environ, **{name: str(cache / name) for name in names}, "HOME": str(cache)}
+        if "SSL_CERT_FILE" in env:  # micromamba would trust only its own environment's certificates.
+            env["MAMBA_SSL_VERIFY"] = env["SSL_CERT_FILE"]
         cache.mkdir(exist_ok=True)
         with tempfile.TemporaryFile("w+") as log:
             start = time.perf_counter()
