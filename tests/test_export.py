@@ -198,7 +198,8 @@ def test_conda_tools_build_the_environment(real, tools, tmp_path, shared_folder,
         real("export", "--format", form, "-o", file)
     caches = {"CONDA_PKGS_DIRS": str(shared_folder / "pkgs"), "MAMBA_ROOT_PREFIX": str(tmp_path), "HOME": str(tmp_path)}
     # micromamba would trust only its own environment's certificates, and not this machine's.
-    caches |= {"MAMBA_SSL_VERIFY": bundle for bundle in [os.environ.get("SSL_CERT_FILE")] if bundle}
+    if bundle := os.environ.get("SSL_CERT_FILE"):
+        caches["MAMBA_SSL_VERIFY"] = bundle
     words = [word.format(python=sys.executable, tools=tools, env=tmp_path / "env") for word in command.split()]
     sh(*words, file, cwd=real.root, env=os.environ | caches)
     installed = sh(tmp_path / "env/bin/python", "-m", "pip", "list", "--format=freeze").split()
