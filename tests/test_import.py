@@ -150,6 +150,19 @@ def test_channel_loosens_pins_that_clash_there(project, registry):
     assert "right=1.0 -> right (line 1)" in said
 
 
+def test_channel_leaves_nothing_in_both_halves(project, registry):
+    registry.conda_python("base", "2.0")
+    registry.conda_python("lib", "1.0", ["base"])
+    registry.conda_python("pytorch", "1.12.1", dist="torch", build="cpu_0")
+    registry.conda_python("torchvision", "0.13.1", ["pytorch"])
+    for name, version in (("base", "1.0"), ("torch", "1.12.1"), ("torchvision", "0.13.1")):
+        registry.wheel(name, version)
+    text = "platforms: [linux-64]\ndependencies: [lib, base=1.0, pytorch=1.12.1, torchvision=0.13.1]\n"
+    recipe, _ = bring(project, text, "--channel", "conda-forge")
+    assert (recipe["conda"], recipe["pip"]) == (["lib", "base"], ["torch==1.12.1", "torchvision==0.13.1"])
+    project("lock")
+
+
 def test_as_of_git(project, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-03-04T12:00:00")
     project.write("source", "flask\n")

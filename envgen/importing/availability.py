@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Sequence
 
 from rattler import MatchSpec, RepoDataRecord
 
-from envgen.errors import InputError
+from envgen.errors import InputError, Unsolvable
 from envgen.formats import matchspec
 from envgen.formats.requirements import PipSpec, parse_spec
 from envgen.importing.harvest import Harvest
@@ -19,6 +20,7 @@ from envgen.platforms import host_platform
 from envgen.recipe.model import Request
 from envgen.solve.channels import Channels, CondaQuestion
 from envgen.solve.explain import clashing_requests
+from envgen.solve.provides import pip_version
 from envgen.solve.releases import Releases
 from envgen.solve.target import Target
 from envgen.sources.fetcher import Fetcher
@@ -117,6 +119,37 @@ class _Checker:
             span = f"the channel has {versions[0]} to {versions[-1]}" if versions else "the channel has none that fits"
             harvest.remark("unavailable", request.spec, span + ", and nor has PyPI" * bool(moved), request.origin)
 
+    def _settle_owners(self, records: Sequence[RepoDataRecord]) -> bool:
+        """Conda may still bring in what pip is asked for, in a version that it lacks. Says whether any moved."""
+        harvest, before = self.harvest, list(self.harvest.conda)
+        solved = {record.name.normalized: record for record in records}
+        brought = {names().on_pypi(name): name for name in solved if not among(name, names().not_python)}
+        for request in list(harvest.pip):
+            spec = parse_spec(request.spec)
+            if (holder := brought.get(spec.name)) is None or spec.location or not request.on(self.platform):
+                continue
+            if any(each.distribution(spec.name) for each in catalog.frameworks().values()):
+                self._follow_to_pip(holder, solved)
+            elif not any(
+                spec.allows(pip_version(str(record.version))) and self._usable(record)
+                for record in self.channels.records(self.platform, [holder])
+            ):
+                harvest.pip.remove(request)
+                harvest.conda.append(dataclasses.replace(request, spec=holder))
+                why = "other Conda packages need it, so it is Conda's, at a version that the channel has"
+                harvest.remark("guessed", request.spec, why, request.origin)
+        return harvest.conda != before
+
+    def _follow_to_pip(self, framework: str, solved: dict[str, RepoDataRecord]) -> None:
+        """What is built on Conda's framework cannot stay behind when the framework is pip's."""
+        for request in list(self.harvest.conda):
+            spec = matchspec.split(request.spec)
+            needs = {need.split()[0] for need in solved[spec.name].depends} if spec.name in solved else set()
+            if framework in needs and (moved := _as_pip(spec)) and self.on_index(moved):
+                self.harvest.conda.remove(request)
+                self.harvest.pip.append(dataclasses.replace(request, spec=str(moved)))
+                self.harvest.remark("moved", request.spec, f"it follows {framework} to pip", request.origin)
+
     def reconcile(self) -> None:
         """Pins that fitted together on one channel may not on another. Those of the framework and CUDA stay."""
         harvest = self.harvest
@@ -131,9 +164,10 @@ class _Checker:
             except InputError:
                 return
             texts, bounds = (tuple(request.spec for request in each) for each in (spec.conda, spec.conda_bounds))
-            if self.channels.is_solvable(
-                question := CondaQuestion(self.platform, texts, bounds, spec.virtual_packages)
-            ):
+            question = CondaQuestion(self.platform, texts, bounds, spec.virtual_packages)
+            with contextlib.suppress(Unsolvable):
+                if self._settle_owners(self.channels.solve(question)):
+                    continue
                 return
             clash = clashing_requests(self.channels, spec, question)[0]
             own = [request for request in clash if request in harvest.conda]
@@ -179,5 +213,5 @@ def move_to_channels(harvest: Harvest, fetcher: Fetcher, channels: Sequence[str]
         checker.conda(request)
     if not harvest.pins and checker.pythons:
         checker.reconcile()
-    for request in listed if checker.indexes else ():
+    for request in (each for each in listed if checker.indexes and each in harvest.pip):
         checker.pip(request)
