@@ -151,6 +151,7 @@ def test_channel_loosens_pins_that_clash_there(project, registry):
 
 
 def test_channel_leaves_nothing_in_both_halves(project, registry):
+    registry.conda("python", "3.8.0", subdir="linux-64")
     registry.conda_python("base", "2.0")
     registry.conda_python("lib", "1.0", ["base"])
     registry.conda_python("pytorch", "1.12.1", dist="torch", build="cpu_0")
