@@ -39,7 +39,7 @@ class Unsolvable(EnvgenError):
     """No set of packages meets the requirements."""
 
 
-class Stopped(EnvgenError):
+class Cancelled(EnvgenError):
     """Other work failed, so this is no longer wanted."""
 
 

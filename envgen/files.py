@@ -25,7 +25,7 @@ _BOMS = (
 )
 
 
-def shown(path: Path) -> str:
+def display_path(path: Path) -> str:
     """The shorter of a path's relative and absolute spellings."""
     try:
         return min(os.path.relpath(path), str(path), key=len)
@@ -51,12 +51,12 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", "check the path", where=shown(path)) from None
+        raise InputError(f"cannot be read: {error.strerror}", "check the path", where=display_path(path)) from None
     if len(data) > limit:
         raise InputError(
             f"is larger than the limit of {limit >> 20} MiB",
             "check that this is the file you meant",
-            where=shown(path),
+            where=display_path(path),
         )
     return data
 
@@ -66,7 +66,7 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
 
 
 @contextlib.contextmanager
-def staged(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path) -> Iterator[Path]:
     """Yield a scratch name beside `path`, which takes its place only if the block finishes."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
@@ -78,7 +78,7 @@ def staged(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    with staged(path) as scratch:
+    with atomic_path(path) as scratch:
         scratch.write_bytes(text.encode("utf-8", "surrogateescape"))
 
 
@@ -114,7 +114,9 @@ def replacing_folder(folder: Path, mark: str) -> Iterator[Path]:
     """Yield an empty folder that then takes this one's place. A folder without the file `mark` is refused."""
     folder = folder.resolve()
     if folder.exists() and not (folder.is_dir() and ((folder / mark).exists() or not any(folder.iterdir()))):
-        raise InputError(f"{shown(folder)} holds something that envgen did not write", "choose a new or empty folder")
+        raise InputError(
+            f"{display_path(folder)} holds something that envgen did not write", "choose a new or empty folder"
+        )
     with _beside(folder) as scratch, _beside(folder) as old:
         yield scratch
         if not (folder.exists() and _exchange(scratch, folder)):
@@ -123,7 +125,7 @@ def replacing_folder(folder: Path, mark: str) -> Iterator[Path]:
             scratch.rename(folder)
 
 
-def write_together(folder: Path, texts: Mapping[str, str | None]) -> None:
+def replace_files(folder: Path, texts: Mapping[str, str | None]) -> None:
     """Replace several files of a folder as one, deleting those given as None and keeping all others."""
     folder = folder.resolve()
     present = {name: (folder / name).read_bytes() if (folder / name).is_file() else None for name in texts}

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from envgen.errors import InputError, did_you_mean
-from envgen.files import shown
+from envgen.files import display_path
 
 LOCK_FILE = "envgen.lock"
 RECIPE_SUFFIXES = (".yml", ".yaml")
@@ -55,7 +55,9 @@ class Project:
     def find_recipe(self, name: str) -> Path | None:
         found = [path for path in self._recipe_files() if path.stem == name]
         if len(found) > 1:
-            raise InputError(f"{' and '.join(map(shown, found))} both define `{name}`", "delete or rename one of them")
+            raise InputError(
+                f"{' and '.join(map(display_path, found))} both define `{name}`", "delete or rename one of them"
+            )
         return found[0] if found else None
 
     def recipe_file(self, name: str) -> Path:

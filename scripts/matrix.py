@@ -14,11 +14,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from envgen.frameworks import catalog
 from envgen.lock import file
 from envgen.lock.model import series
-from envgen.platforms import host_platform
 from envgen.project import Project
-from envgen.stack import catalog
+from envgen.system.platform import host_platform
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "matrix.md"
 HEADER = "| Recipe | Chosen stack | Result | Checked | Not checked |\n|---|---|---|---|---|\n"

@@ -15,7 +15,7 @@ from registry import Registry
 
 from envgen import cli, redaction
 from envgen.lock import file
-from envgen.platforms import host_platform
+from envgen.system.platform import host_platform
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 MACHINE = dict(os.environ)

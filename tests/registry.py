@@ -14,7 +14,8 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-from envgen.platforms import PLATFORMS, host_platform
+from envgen.model.platforms import PLATFORMS
+from envgen.system.platform import host_platform
 
 PYTHON = platform.python_version()
 SERIES = "{}.{}".format(*sys.version_info)

@@ -1,6 +1,6 @@
 import pytest
 
-from envgen.stack import host
+from envgen.system import host
 
 
 @pytest.mark.parametrize(

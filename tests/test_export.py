@@ -19,7 +19,7 @@ from packaging.pylock import Pylock
 from registry import SITE, source_files, write_files
 
 from envgen.formats.pyproject import tomllib
-from envgen.sources.addresses import uv_program
+from envgen.sources.urls import uv_program
 
 
 def sh(*command, **options):

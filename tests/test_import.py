@@ -5,7 +5,7 @@ import pytest
 import yaml
 from registry import SERIES, source_files, write_files
 
-from envgen.sources.addresses import uv_program
+from envgen.sources.urls import uv_program
 
 
 def bring(project, text, *options, file="source", encoding="utf-8", code=0):

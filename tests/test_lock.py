@@ -6,7 +6,7 @@ import pytest
 import yaml
 from registry import PYTHON, SERIES
 
-from envgen.platforms import host_platform
+from envgen.system.platform import host_platform
 
 
 def test_conda_owns_what_it_provides_under_its_true_name(project, registry):

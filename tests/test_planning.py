@@ -4,9 +4,10 @@ import pytest
 from registry import SERIES
 
 from envgen.errors import InputError
+from envgen.frameworks import catalog
+from envgen.plan import planning
 from envgen.project import Project
 from envgen.recipe.load import load
-from envgen.stack import catalog, planning
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import sys
 import pytest
 from conftest import REPOSITORY, Project
 
-from envgen.platforms import host_platform
+from envgen.system.platform import host_platform
 
 pytestmark = [
     pytest.mark.registry,
@@ -69,5 +69,5 @@ def test_python_35_with_an_sdist_that_branches_on_the_version(real, engine):
     real.write("old/old.py", "import six, sys, termcolor; print(sys.version[:3])")
     assert real.python("import old") == "3.5"
     real("verify")
-    for script in (REPOSITORY / "envgen/prefix/inside").glob("*.py"):
+    for script in REPOSITORY.glob("envgen/**/inside/*.py"):
         real.python(f"compile(open({str(script)!r}).read(), 'script', 'exec')")

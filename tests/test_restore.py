@@ -7,7 +7,7 @@ import pytest
 from conftest import Project
 from registry import SITE
 
-from envgen.prefix import unpacking
+from envgen.install import unpacking
 
 
 @pytest.fixture(autouse=True)

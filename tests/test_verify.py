@@ -6,9 +6,9 @@ import zipfile
 import pytest
 from registry import SITE, wheel_bytes
 
-from envgen.prefix import verify
-from envgen.sources.addresses import uv_program
-from envgen.stack.host import Gpu, Host
+from envgen.sources.urls import uv_program
+from envgen.system.host import Gpu, Host
+from envgen.verify import checks
 
 
 def statuses(result):
@@ -97,4 +97,4 @@ def test_python_option_wants_a_python_with_a_framework(project):
 @pytest.mark.parametrize(("error", "status"), [(3e-4, "ok"), (0.4, "fail"), (float("nan"), "fail")])
 def test_wrong_numbers_from_a_gpu_fail(error, status):
     answer = {"result": {"matmul": 1e-6, "convolution": error}}
-    assert verify.comparison_finding("gpu", answer, Host("580", (Gpu("card", "8.6"),))).status == status
+    assert checks.comparison_check("gpu", answer, Host("580", (Gpu("card", "8.6"),))).status == status

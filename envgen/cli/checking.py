@@ -30,19 +30,19 @@ from envgen.cli.common import (
 )
 from envgen.cli.display import reporter, say, say_json
 from envgen.errors import EnvgenError, InputError
-from envgen.platforms import host_platform
 from envgen.project import Project
+from envgen.system.platform import host_platform
 
 if TYPE_CHECKING:
     from envgen.lock.model import Solution
-    from envgen.stack.findings import Finding
+    from envgen.model.checks import Check
 
 
 _Command = Callable[..., None]
 
 
 def described(solution: Solution) -> str:
-    from envgen.stack import catalog
+    from envgen.frameworks import catalog
 
     parts = [f"Python {solution.python.version}"] if solution.conda else []
     for stack in (stack for stack in solution.stacks if stack.manager != "system"):
@@ -52,33 +52,34 @@ def described(solution: Solution) -> str:
     return ", ".join(parts)
 
 
-def _show(findings: Sequence[Finding], verdict: str, *, as_json: bool) -> None:
+def _show(checks: Sequence[Check], verdict: str, *, as_json: bool) -> None:
     import dataclasses
 
     if as_json:
-        say_json({"verdict": verdict, "checks": [dataclasses.asdict(finding) for finding in findings]})
+        say_json({"verdict": verdict, "checks": [dataclasses.asdict(check) for check in checks]})
         return
-    width = max(len(finding.name) for finding in findings)
+    width = max(len(check.name) for check in checks)
     colours = {"ok": "green", "warn": "yellow", "fail": "red", "skipped": "bright_black"}
-    for finding in findings:
-        status = click.style(f"{finding.status:7}", fg=None if os.environ.get("NO_COLOR") else colours[finding.status])
-        say(f"  {status}  {finding.name:{width}}  {finding.detail}")
-        if finding.hint:
-            say(textwrap.indent(f"hint: {finding.hint}", " " * (width + 13)))
+    for check in checks:
+        status = click.style(f"{check.status:7}", fg=None if os.environ.get("NO_COLOR") else colours[check.status])
+        say(f"  {status}  {check.name:{width}}  {check.detail}")
+        if check.hint:
+            say(textwrap.indent(f"hint: {check.hint}", " " * (width + 13)))
 
 
 def warn_of_host(solution: Solution, prefix: Path) -> None:
     """What `doctor` would object to. It stops nothing: the environment may be meant for another machine."""
-    from envgen.stack import doctor, host
+    from envgen.system import host
+    from envgen.verify import doctor
 
-    for finding in doctor.examine(solution, host.probe(prefix)):
-        if finding.status in ("warn", "fail"):
-            reporter().warn(f"{finding.name}: {finding.detail}" + f"\n  hint: {finding.hint}" * bool(finding.hint))
+    for check in doctor.examine(solution, host.probe(prefix)):
+        if check.status in ("warn", "fail"):
+            reporter().warn(f"{check.name}: {check.detail}" + f"\n  hint: {check.hint}" * bool(check.hint))
 
 
-def _conclude(findings: Sequence[Finding], what: str, *, as_json: bool) -> None:
-    failed = [finding.name for finding in findings if finding.status == "fail"]
-    _show(findings, "fail" if failed else "ok", as_json=as_json)
+def _conclude(checks: Sequence[Check], what: str, *, as_json: bool) -> None:
+    failed = [check.name for check in checks if check.status == "fail"]
+    _show(checks, "fail" if failed else "ok", as_json=as_json)
     if failed:
         raise EnvgenError(f"{what} failed verification: {', '.join(dict.fromkeys(failed))}")
 
@@ -86,8 +87,9 @@ def _conclude(findings: Sequence[Finding], what: str, *, as_json: bool) -> None:
 def verify_prefix(
     project: Project, name: str, prefix: Path | None, *, as_json: bool = False, run_code: bool = True
 ) -> None:
+    from envgen.install import stamp
     from envgen.lock.graph import select_groups
-    from envgen.prefix import stamp, verify
+    from envgen.verify.checks import of_prefix
 
     lock, target, mend = (
         read_lock(project, name),
@@ -98,8 +100,8 @@ def verify_prefix(
     solution = select_groups(lock.on(host_platform()), groups, lock.recipe.groups)
     mend += "".join(f" --group {group}" for group in groups)
     reporter().step(f"Verifying {name}")
-    findings = verify.of_prefix(target, solution, lock.recipe.checks, project.root, mend, run_code=run_code)
-    _conclude(findings, name, as_json=as_json)
+    checks = of_prefix(target, solution, lock.recipe.checks, project.root, mend, run_code=run_code)
+    _conclude(checks, name, as_json=as_json)
 
 
 @click.command(epilog=examples("envgen verify tf23-cuda10", "envgen verify --python ~/miniconda/envs/old/bin/python"))
@@ -114,7 +116,7 @@ def verify(name: str | None, prefix: Path | None, python: str | None, no_scripts
         project = current_project()
         verify_prefix(project, lock_name(project, name), prefix, as_json=as_json, run_code=not no_scripts)
         return
-    from envgen.prefix.verify import of_python
+    from envgen.verify.checks import of_python
 
     if name or prefix or no_scripts:
         raise click.UsageError(
@@ -170,7 +172,7 @@ def _solution_or_plan(project: Project, name: str, platform: str | None) -> Solu
     recipe = read_recipe(project, name)
     if current := current_lock(project, name, recipe):
         return current.on(platform_of(current, platform))
-    from envgen.stack import planning
+    from envgen.plan import planning
 
     spec = planning.plan(recipe, platform or host_platform())
     return Solution(spec.virtual_packages, spec.stacks, activation=spec.activation)
@@ -196,7 +198,8 @@ def doctor(
     as_json: bool,
 ) -> None:
     """Say whether this host, or one that the options describe, can run the stack."""
-    from envgen.stack import doctor, host
+    from envgen.system import host
+    from envgen.verify import doctor
 
     project = current_project()
     name = recipe_name(project, name)
@@ -205,9 +208,9 @@ def doctor(
     machine = host.Host(driver or "", gpus, glibc or "", avx)
     if machine == host.Host():
         machine = host.probe(project.prefix(name))
-    findings = doctor.examine(solution, machine)
-    verdict = doctor.verdict(findings, solution, machine)
-    _show(findings, verdict, as_json=as_json)
+    checks = doctor.examine(solution, machine)
+    verdict = doctor.verdict(checks, solution, machine)
+    _show(checks, verdict, as_json=as_json)
     if not as_json:
         say(f"{name}{f' ({stack})' if (stack := described(solution)) else ''}: {verdict}")
     click.get_current_context().exit(1 if verdict == "fail" else 0)

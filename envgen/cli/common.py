@@ -10,9 +10,10 @@ import click
 
 from envgen import settings
 from envgen.errors import InputError, did_you_mean
-from envgen.files import shown
-from envgen.platforms import PLATFORMS, host_platform
+from envgen.files import display_path
+from envgen.model.platforms import PLATFORMS
 from envgen.project import Project
+from envgen.system.platform import host_platform
 
 if TYPE_CHECKING:
     from envgen.lock.model import Lock
@@ -93,7 +94,7 @@ def lock_name(project: Project, name: str | None) -> str:
             hint = f"run `{spelt('create', name)}`"
         else:
             hint = did_you_mean(name, project.locks(), "`envgen recipes` lists what there is")
-        raise InputError(f"there is no lock at {shown(project.lock_file(name))}", hint)
+        raise InputError(f"there is no lock at {display_path(project.lock_file(name))}", hint)
     return name
 
 
@@ -112,8 +113,8 @@ def prefix_of(project: Project, name: str, prefix: Path | None) -> Path:
 def spelt(command: str, name: str, prefix: Path | None = None) -> str:
     """A command to suggest, with the options that make it mean this same environment."""
     root = _chosen_root(click.get_current_context())
-    words = ["envgen", *(["-C", shown(root)] if root else []), command, name]
-    return shlex.join([*words, *(["--prefix", shown(prefix)] if prefix else [])])
+    words = ["envgen", *(["-C", display_path(root)] if root else []), command, name]
+    return shlex.join([*words, *(["--prefix", display_path(prefix)] if prefix else [])])
 
 
 def read_lock(project: Project, name: str) -> Lock:
@@ -129,8 +130,8 @@ def read_recipe(project: Project, name: str) -> Recipe:
 
 
 def make_fetcher(project: Project, *, offline: bool = False) -> Fetcher:
+    from envgen.cache import Cache
     from envgen.cli.display import reporter
-    from envgen.sources.cache import Cache
     from envgen.sources.fetcher import Fetcher
 
     return Fetcher(project.root, Cache(settings.cache_dir()), reporter(), offline=offline)

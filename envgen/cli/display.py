@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from envgen.progress import Reporter, human_size
 from envgen.redaction import redact
+from envgen.reporting import Reporter, human_size
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -27,13 +27,13 @@ from envgen.cli.common import (
 )
 from envgen.cli.display import reporter, say
 from envgen.errors import InputError
-from envgen.files import sha256_of, shown
-from envgen.platforms import host_platform
-from envgen.prefix import entering, stamp
+from envgen.files import display_path, sha256_of
+from envgen.install import launch, stamp
 from envgen.project import Project
+from envgen.system.platform import host_platform
 
 if TYPE_CHECKING:
-    from envgen.prefix.bundle import Bundle
+    from envgen.install.bundle import Bundle
 
 group_option = click.option("--group", "groups", metavar="G", multiple=True, help="Also install this group.")
 
@@ -44,10 +44,10 @@ def _state_of(paths: list[str]) -> list[str]:
 
 def say_if_recipe_changed(project: Project, name: str) -> None:
     """Reading both takes longer than all else in a restore with nothing to do, so agreement is remembered."""
-    from envgen.sources.cache import Cache
+    from envgen.cache import Cache
 
     cache, key = Cache(settings.cache_dir()), ("agree", __version__, str(project.lock_file(name)), *project.recipes())
-    if (known := cache.fact(*key)) and _state_of(known[0]) == known[1]:
+    if (known := cache.get(*key)) and _state_of(known[0]) == known[1]:
         return
     from envgen.formats.pyproject import DECLARING_FILES
     from envgen.lock import staleness
@@ -66,7 +66,7 @@ def say_if_recipe_changed(project: Project, name: str) -> None:
         read = [path, project.lock_file(name), *loaded.parents, *loaded.included]
         paths = list(map(str, (*read, *(folder / file for folder in folders for file in DECLARING_FILES))))
         with contextlib.suppress(OSError):
-            cache.learn([paths, _state_of(paths)], *key)
+            cache.put([paths, _state_of(paths)], *key)
     if reasons:
         more = f", and {len(reasons) - 1} more" * (len(reasons) > 1)
         reporter().warn(
@@ -91,8 +91,8 @@ def restore_prefix(
         return "already up to date"
 
     from envgen.cli.checking import warn_of_host
+    from envgen.install.restore import Job, restore
     from envgen.lock.graph import select_groups
-    from envgen.prefix.restore import Job, restore
 
     lock, fetcher = read_lock(project, name), make_fetcher(project, offline=offline or bool(bundle))
     solution = select_groups(lock.on(host_platform()), groups, lock.recipe.groups)
@@ -107,14 +107,15 @@ def restore_prefix(
 def _open_bundle(project: Project, name: str | None, path: Path) -> tuple[str, Bundle]:
     """Its lock becomes the project's, so that `run` and `verify` work afterwards."""
     from envgen.cli.locking import write_lock
-    from envgen.prefix.bundle import Bundle
+    from envgen.install.bundle import Bundle
 
     bundle = Bundle(path)
     name = name or bundle.name
     if not project.lock_file(name).exists():
         write_lock(project, name, bundle.lock)
     elif read_lock(project, name) != bundle.lock:
-        message = f"{shown(path)} was made from another lock than {shown(project.lock_file(name))}"
+        lock_file = display_path(project.lock_file(name))
+        message = f"{display_path(path)} was made from another lock than {lock_file}"
         raise InputError(message, "export it again, or give another NAME to restore it beside this one")
     return name, bundle
 
@@ -144,8 +145,10 @@ def create(name: str | None, prefix: Path | None, groups: tuple[str, ...], no_ve
     outcome = restore_prefix(project, name, target, groups, run_code=not no_scripts)
     if not no_verify:
         verify_prefix(project, name, prefix, run_code=not no_scripts)
-    say(f"{name} is ready in {shown(target)} ({outcome}): {described(read_lock(project, name).on(host_platform()))}.")
-    say(f"Commit {shown(project.root / 'recipes')}/ and {shown(project.root / 'locks')}/. Next:")
+    say(
+        f"{name} is ready in {display_path(target)} ({outcome}): {described(read_lock(project, name).on(host_platform()))}."
+    )
+    say(f"Commit {display_path(project.root / 'recipes')}/ and {display_path(project.root / 'locks')}/. Next:")
     say(f"  {spelt('run', name, prefix)} -- python")
 
 
@@ -180,7 +183,7 @@ def restore(
     outcome = restore_prefix(
         project, name, target, groups, offline=offline, repair=repair, run_code=not no_scripts, bundle=bundle
     )
-    say(f"{name} in {shown(target)}: {outcome}")
+    say(f"{name} in {display_path(target)}: {outcome}")
 
 
 def ready_prefix(name: str | None, prefix: Path | None) -> tuple[str, Path]:
@@ -218,7 +221,7 @@ def run(command: list[str], name: str | None, prefix: Path | None) -> None:
     """Run a command in the environment."""
     if not command or command[0].startswith("-"):
         raise click.UsageError("give the command after `--`, as in `envgen run -- python train.py`")
-    process.become(*entering.command_in(ready_prefix(name, prefix)[1], command))
+    process.become(*launch.command_in(ready_prefix(name, prefix)[1], command))
 
 
 @click.command(epilog=examples("envgen shell lab"))
@@ -226,11 +229,11 @@ def run(command: list[str], name: str | None, prefix: Path | None) -> None:
 @prefix_option
 def shell(name: str | None, prefix: Path | None) -> None:
     """Open a shell in the environment. `exit` leaves it."""
-    from envgen.sources.cache import Cache
+    from envgen.cache import Cache
 
     name, target = ready_prefix(name, prefix)
     program = os.environ.get("SHELL") or "/bin/sh"
-    process.become(*entering.subshell(target, _label(name), program, Cache(settings.cache_dir()).root / "shell"))
+    process.become(*launch.subshell(target, _label(name), program, Cache(settings.cache_dir()).root / "shell"))
 
 
 def _label(name: str) -> str:
@@ -246,7 +249,7 @@ def activate(name: str | None, prefix: Path | None, dialect: str | None) -> None
     """Print code that activates the environment. `envgen_deactivate` undoes it."""
     name, target = ready_prefix(name, prefix)
     dialect = dialect or ("fish" if os.environ.get("SHELL", "").endswith("fish") else "bash")
-    click.echo(os.fsencode(entering.activation_code(target, _label(name), dialect)), nl=False)
+    click.echo(os.fsencode(launch.activation_code(target, _label(name), dialect)), nl=False)
     if os.isatty(1):
         command = spelt("activate", name, prefix)
         usage = f"{command} | source" if dialect == "fish" else f'eval "$({command})"'
@@ -258,7 +261,7 @@ def activate(name: str | None, prefix: Path | None, dialect: str | None) -> None
 @prefix_option
 def remove(name: str | None, prefix: Path | None) -> None:
     """Delete an environment. Its recipe and lock stay."""
-    from envgen.prefix import transaction
+    from envgen.install import transaction
 
     project = current_project()
     name = environment_name(project, name, prefix)
@@ -266,11 +269,11 @@ def remove(name: str | None, prefix: Path | None) -> None:
     stamp.check_ours(target)
     if stamp.is_ours(target):
         transaction.remove(target, reporter())
-        say(f"Removed {shown(target)}")
+        say(f"Removed {display_path(target)}")
     elif name in (*project.locks(), *project.recipes()):
-        say(f"There is no environment at {shown(target)}")
+        say(f"There is no environment at {display_path(target)}")
     else:
-        raise InputError(f"there is no environment at {shown(target)}", "`envgen recipes` lists the names")
+        raise InputError(f"there is no environment at {display_path(target)}", "`envgen recipes` lists the names")
 
 
 COMMANDS = (create, restore, run, shell, activate, remove)

@@ -19,7 +19,7 @@ from envgen.cli.common import (
 from envgen.cli.display import say
 from envgen.cli.environments import group_option, say_if_recipe_changed
 from envgen.errors import InputError
-from envgen.files import shown, write_text
+from envgen.files import display_path, write_text
 from envgen.project import LOCK_FILE
 
 TEXT_FORMATS = ("conda-lock", "environment", "explicit", "requirements", "pylock", "cyclonedx")
@@ -45,8 +45,8 @@ def export(
     name: str | None, form: str, output: Path, platform: str | None, groups: tuple[str, ...], base_image: str
 ) -> None:
     """Write the lock in another tool's format, or as a container, bundle or archive."""
-    from envgen.exporting import containers, lists, packed
-    from envgen.exporting.subject import Subject
+    from envgen.exporters import containers, lists, packed
+    from envgen.exporters.export import Export
     from envgen.lock.generated import present_in
 
     project = current_project()
@@ -55,18 +55,18 @@ def export(
     say_if_recipe_changed(project, name)
     chosen = platform_of(lock, platform)
     platforms = tuple(lock.platforms) if form == "conda-lock" and not platform else (chosen,)
-    subject = Subject(name, lock, make_fetcher(project), chosen, platforms, groups, base_image)
+    request = Export(name, lock, make_fetcher(project), chosen, platforms, groups, base_image)
     own = [
         project.lock_dir(each) / file
         for each in project.locks()
         for file in (LOCK_FILE, *present_in(project.lock_dir(each)))
     ]
     if output.resolve() in {path.resolve() for path in (*own, *project.root.glob("recipes/*"))}:
-        raise InputError(f"{shown(output)} is one of the project's own files", "choose another path")
+        raise InputError(f"{display_path(output)} is one of the project's own files", "choose another path")
     if str(output) == "-" and form not in TEXT_FORMATS:
         raise click.UsageError(f"`{form}` is not text, so it needs a path")
     if output.is_dir() and form not in ("docker", "apptainer"):
-        raise InputError(f"{shown(output)} is a folder", "give the name of the file to write")
+        raise InputError(f"{display_path(output)} is a folder", "give the name of the file to write")
     if form in TEXT_FORMATS:
         texts = (
             lists.conda_lock,
@@ -76,15 +76,15 @@ def export(
             lists.pylock,
             lists.cyclonedx,
         )
-        text = texts[TEXT_FORMATS.index(form)](subject, output)
+        text = texts[TEXT_FORMATS.index(form)](request, output)
         if str(output) == "-":
             click.echo(text, nl=False)
             return
         write_text(output, text)
     else:
         writers = {"docker": containers.write_docker, "apptainer": containers.write_apptainer}
-        {**writers, "bundle": packed.write_bundle, "archive": packed.write_archive}[form](subject, output)
-    say(f"Wrote {shown(output)} for {', '.join(platforms)}")
+        {**writers, "bundle": packed.write_bundle, "archive": packed.write_archive}[form](request, output)
+    say(f"Wrote {display_path(output)} for {', '.join(platforms)}")
 
 
 COMMANDS = (export,)

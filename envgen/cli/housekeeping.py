@@ -23,7 +23,7 @@ def show_dir() -> None:
 @cache.command(epilog=examples("envgen cache clean"))
 def clean() -> None:
     """Empty the cache. Environments keep working."""
-    from envgen.sources.cache import Cache
+    from envgen.cache import Cache
 
     Cache(settings.cache_dir()).clean()
     say(f"Emptied {settings.cache_dir()}")

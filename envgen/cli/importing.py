@@ -11,27 +11,27 @@ import click
 from envgen.cli.common import current_project, examples, make_fetcher, read_recipe, spelt
 from envgen.cli.display import say
 from envgen.errors import EnvgenError, InputError
-from envgen.files import shown, write_text
+from envgen.files import display_path, write_text
 from envgen.project import Project, checked_name
 
 if TYPE_CHECKING:
-    from envgen.importing.harvest import Harvest
+    from envgen.importers.imported_recipe import ImportedRecipe
 
 
-def _report(harvest: Harvest, source: Path) -> None:
+def _report(imported: ImportedRecipe, source: Path) -> None:
     """One entry for each reason, what is unavailable last."""
     grouped: dict[tuple[str, str], dict[str, None]] = {}
-    for remark in harvest.remarks:
-        file, _, line = remark.where.rpartition(":")
-        place = f" ({f'line {line}' if file == shown(source) else remark.where})" if file else ""
-        grouped.setdefault((remark.action, remark.why), {})[remark.what + place] = None
+    for note in imported.notes:
+        file, _, line = note.where.rpartition(":")
+        place = f" ({f'line {line}' if file == display_path(source) else note.where})" if file else ""
+        grouped.setdefault((note.action, note.why), {})[note.what + place] = None
     for (action, why), things in sorted(grouped.items(), key=lambda item: (item[0][0] == "unavailable", item[0][0])):
         text = f"{', '.join(things)}: {why}"
         lines = textwrap.wrap(text, 106, break_long_words=False, break_on_hyphens=False) if len(things) > 1 else [text]
         say(f"  {action:12}" + f"\n{'':14}".join(lines))
 
 
-def _keep_pins(project: Project, name: str, harvest: Harvest, source: str) -> None:
+def _keep_pins(project: Project, name: str, imported: ImportedRecipe, source: str) -> None:
     """Write a lock with the source's versions. Failing that, the recipe itself gets them."""
     from envgen.cli.locking import write_lock
     from envgen.lock import diff
@@ -40,23 +40,23 @@ def _keep_pins(project: Project, name: str, harvest: Harvest, source: str) -> No
 
     recipe = read_recipe(project, name)
     try:
-        if harvest.is_locked and "as-of" not in harvest.keys:
-            made = locking.adopt(recipe, harvest.pins)
+        if imported.is_locked and "as-of" not in imported.keys:
+            made = locking.adopt(recipe, imported.pins)
         else:
-            made = locking.make_lock(make_fetcher(project), recipe, harvest.pins, platforms=list(harvest.pins))
+            made = locking.make_lock(make_fetcher(project), recipe, imported.pins, platforms=list(imported.pins))
     except EnvgenError as error:
         why = f"no lock could be made, so the recipe pins every version instead: {error.message.splitlines()[0]}"
-        harvest.remark("changed", "the pins", why)
-        harvest.pin_in_recipe()
-        write_text(project.recipe_file(name), harvest.recipe_text(source))
+        imported.note("changed", "the pins", why)
+        imported.pin_in_recipe()
+        write_text(project.recipe_file(name), imported.recipe_text(source))
         return
     write_lock(project, name, made)
-    for change in diff.changes(Lock(recipe, harvest.pins), made):
+    for change in diff.changes(Lock(recipe, imported.pins), made):
         if change.old and not change.new:
-            harvest.remark("dropped", change.name, "nothing in the recipe needs it")
+            imported.note("dropped", change.name, "nothing in the recipe needs it")
         elif change.old and change.new and change.old.version != change.new.version:
             moved = f"{change.name} {change.old.version} -> {change.new.version}"
-            harvest.remark("changed", moved, "the old version is unavailable, or does not fit the rest")
+            imported.note("changed", moved, "the old version is unavailable, or does not fit the rest")
 
 
 @click.command(
@@ -74,37 +74,37 @@ def _keep_pins(project: Project, name: str, harvest: Harvest, source: str) -> No
 def import_source(source: Path, name: str, channel: tuple[str, ...], as_of: str | None) -> None:
     """Write a recipe from another tool's file, or from a live environment."""
     from envgen.cli.recipes import write_recipe
-    from envgen.importing import repair
-    from envgen.importing import source as sources
+    from envgen.importers import repair
+    from envgen.importers import source as sources
     from envgen.recipe import values
 
     project = current_project()
     if taken := project.find_recipe(checked_name(name)) or next(project.lock_dir(name).glob("envgen.lock"), None):
-        raise InputError(f"{shown(taken)} exists already", "choose another --name")
-    harvest = sources.read(project.root, source)
+        raise InputError(f"{display_path(taken)} exists already", "choose another --name")
+    imported = sources.read(project.root, source)
     if as_of:
-        harvest.keys["as-of"] = sources.date_of(source, as_of)
-    repair.repair(harvest)
+        imported.keys["as-of"] = sources.date_of(source, as_of)
+    repair.repair(imported)
     if channel:
-        from envgen.importing.availability import move_to_channels
+        from envgen.importers.availability import move_to_channels
 
-        move_to_channels(harvest, make_fetcher(project), list(map(values.source, channel)))
-    elif harvest.conda and not harvest.pins:
+        move_to_channels(imported, make_fetcher(project), list(map(values.source, channel)))
+    elif imported.conda and not imported.pins:
         why = "no channel was asked what it has; `--channel conda-forge` does, and repairs"
-        harvest.remark("unchecked", ", ".join(harvest.all_channels()), why)
-    if not harvest.pins:
-        repair.apply_catalog(harvest)
-    path = write_recipe(project, name, harvest.recipe_text(label := source.resolve().name))
-    if harvest.pins:
-        _keep_pins(project, name, harvest, label)
-    say(f"Read {shown(source)} as {harvest.kind}.")
-    _report(harvest, source)
-    also = f" and {shown(project.lock_file(name))}" if project.lock_file(name).exists() else ""
-    if any(remark.action == "unavailable" for remark in harvest.remarks):
+        imported.note("unchecked", ", ".join(imported.all_channels()), why)
+    if not imported.pins:
+        repair.apply_catalog(imported)
+    path = write_recipe(project, name, imported.recipe_text(label := source.resolve().name))
+    if imported.pins:
+        _keep_pins(project, name, imported, label)
+    say(f"Read {display_path(source)} as {imported.kind}.")
+    _report(imported, source)
+    also = f" and {display_path(project.lock_file(name))}" if project.lock_file(name).exists() else ""
+    if any(note.action == "unavailable" for note in imported.notes):
         raise EnvgenError(
-            f"wrote {shown(path)}{also}, but some of it is unavailable", "edit those entries, listed above"
+            f"wrote {display_path(path)}{also}, but some of it is unavailable", "edit those entries, listed above"
         )
-    say(f"Wrote {shown(path)}{also}. Next:\n  {spelt('create', name)}")
+    say(f"Wrote {display_path(path)}{also}. Next:\n  {spelt('create', name)}")
 
 
 COMMANDS = (import_source,)

@@ -19,9 +19,9 @@ from envgen.cli.common import (
 )
 from envgen.cli.display import reporter, say
 from envgen.errors import EnvgenError, InputError
-from envgen.files import read_text, shown, write_together
-from envgen.progress import count, human_size
+from envgen.files import display_path, read_text, replace_files
 from envgen.project import LOCK_FILE, Project
+from envgen.reporting import count, human_size
 
 if TYPE_CHECKING:
     from envgen.lock.model import Lock, Solution
@@ -37,7 +37,7 @@ def _old_locks(project: Project, name: str, *, may_discard: bool = False) -> lis
     locks = []
     for side in sides:
         try:
-            locks.append(file.loads(side, shown(path)))
+            locks.append(file.loads(side, display_path(path)))
         except InputError as error:
             if isinstance(error, file.NewerFormat) or not (may_discard or len(sides) > 1):
                 raise
@@ -59,7 +59,7 @@ def current_lock(project: Project, name: str, recipe: Recipe) -> Lock | None:
     path = project.lock_file(name)
     if not path.exists() or CONFLICT_MARKER.search(text := read_text(path, file.MAX_LOCK_BYTES)):
         return None
-    found = file.loads(text, shown(path))
+    found = file.loads(text, display_path(path))
     return None if staleness.recipe_changes(recipe, found, project.root) else found
 
 
@@ -73,7 +73,7 @@ def write_lock(project: Project, name: str, lock: Lock) -> None:
 
     folder = project.lock_dir(name)
     texts = {LOCK_FILE: file.dumps(lock), **generated.all_files(name, lock)}
-    write_together(folder, {**dict.fromkeys(generated.present_in(folder)), **texts})
+    replace_files(folder, {**dict.fromkeys(generated.present_in(folder)), **texts})
 
 
 def relock(

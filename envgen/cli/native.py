@@ -23,8 +23,8 @@ from envgen.cli.common import (
 from envgen.cli.display import reporter, say, say_json
 from envgen.cli.environments import ready_prefix
 from envgen.errors import InputError
-from envgen.files import shown
-from envgen.platforms import host_platform
+from envgen.files import display_path
+from envgen.system.platform import host_platform
 
 
 @click.command(
@@ -45,19 +45,18 @@ def flags(
     python: str | None,
 ) -> None:
     """Print the flags that compile an extension against the stack."""
+    from envgen.cache import Cache
+    from envgen.install import launch
     from envgen.native.flags import flags_of, pick_stack
-    from envgen.prefix import entering, probing
-    from envgen.sources.cache import Cache
+    from envgen.verify import probing
 
     if python:
-        subject, stacks = probing.survey(find_python(python))
+        probed, stacks = probing.survey(find_python(python))
     else:
         name, target = ready_prefix(name, prefix)
-        subject = probing.Subject(target / "bin/python", entering.variables_in(target), target)
+        probed = probing.ProbeTarget(target / "bin/python", launch.variables_in(target), target)
         stacks = list(read_lock(current_project(), name).on(host_platform()).stacks)
-    found = flags_of(
-        subject, pick_stack(stacks, framework), compute_capability, Cache(settings.cache_dir()), reporter()
-    )
+    found = flags_of(probed, pick_stack(stacks, framework), compute_capability, Cache(settings.cache_dir()), reporter())
     if form == "json":
         say_json(vars(found))
     else:
@@ -77,7 +76,7 @@ def build(name: str | None, kit: Path | None, wheel: Path | None) -> None:
     """Build the recipe's source into a wheel, and lock that."""
     from envgen.cli.locking import previous_pins, relock
     from envgen.cli.recipes import adopt_builtin
-    from envgen.exporting.subject import Subject
+    from envgen.exporters.export import Export
     from envgen.native import kit as kits
     from envgen.native import receipt, source_build
 
@@ -93,14 +92,14 @@ def build(name: str | None, kit: Path | None, wheel: Path | None) -> None:
         source_build.check_inputs(project, section)
     lock = source_build.environment_lock(fetcher, project, name, recipe, previous_pins(project, name))
     if kit:
-        kits.write(recipe, Subject(name, lock, fetcher, host_platform(), (host_platform(),)), kit)
+        kits.write(recipe, Export(name, lock, fetcher, host_platform(), (host_platform(),)), kit)
         for missing in source_build.missing_inputs(project, section):
             reporter().warn(f"the build will need {missing}")
         docker = shlex.join(
             ["docker", "build", "--build-context", "inputs=inputs", "--output", str(kit / "wheels"), str(kit)]
         )
         adopt = f"{spelt('build', name)} --wheel {shlex.quote(str(kit))}/wheels/*.whl"
-        say(f"Wrote the kit to {shown(kit)}. Next:\n  {docker}\n  {adopt}")
+        say(f"Wrote the kit to {display_path(kit)}. Next:\n  {docker}\n  {adopt}")
         return
     earlier = receipt.read(project, name)
     same_source = earlier and (earlier.build.source, earlier.build.revision) == (section.source, section.revision)
@@ -110,7 +109,7 @@ def build(name: str | None, kit: Path | None, wheel: Path | None) -> None:
             tree, commit = source_build.lay_out_source(fetcher, section, commit, work / "source")
         wheels = [wheel] if wheel else source_build.run(fetcher, section, lock, commands, tree, work)
         receipt.write(project, name, section, source_build.provenance(project, section, lock, commit), wheels)
-    say(f"Put {', '.join(each.name for each in wheels)} in {shown(receipt.folder_of(project, name))}")
+    say(f"Put {', '.join(each.name for each in wheels)} in {display_path(receipt.folder_of(project, name))}")
     relock(project, name, recipe, pins=lock.platforms)
     say(f"Next:\n  {spelt('restore', name)}")
 

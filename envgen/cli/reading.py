@@ -18,7 +18,7 @@ from envgen.cli.common import (
 )
 from envgen.cli.display import say, say_json, say_table
 from envgen.errors import EnvgenError, did_you_mean
-from envgen.progress import human_size
+from envgen.reporting import human_size
 
 if TYPE_CHECKING:
     from envgen.lock.diff import Change

@@ -18,7 +18,7 @@ from envgen.cli.common import (
 )
 from envgen.cli.display import reporter, say, say_json, say_table
 from envgen.errors import InputError
-from envgen.files import shown, staged, write_together
+from envgen.files import atomic_path, display_path, replace_files
 from envgen.project import LOCK_FILE, Project, checked_name
 
 
@@ -33,11 +33,11 @@ def adopt_builtin(project: Project, name: str) -> None:
     texts = {path.name: path.read_text("utf-8") for path in builtin.lock_dir(name).glob("*")}
     parents = [path for path in load(builtin, source).parents if not project.find_recipe(path.stem)]
     for path in (*parents, source):
-        with staged(project.root / "recipes" / path.name) as scratch:
+        with atomic_path(project.root / "recipes" / path.name) as scratch:
             shutil.copyfile(path, scratch)
-    write_together(project.lock_dir(name), texts)
+    replace_files(project.lock_dir(name), texts)
     what = "recipe and its lock" if LOCK_FILE in texts else "recipe"
-    reporter().step(f"Copied the built-in {what} to {shown(project.recipe_file(name))}")
+    reporter().step(f"Copied the built-in {what} to {display_path(project.recipe_file(name))}")
 
 
 @click.command(epilog=examples("envgen recipes"))
@@ -67,9 +67,9 @@ def write_recipe(project: Project, name: str, text: str) -> Path:
     from envgen.recipe.load import load
 
     if existing := project.find_recipe(checked_name(name)):
-        raise InputError(f"{shown(existing)} exists already", "edit it, or choose another name")
+        raise InputError(f"{display_path(existing)} exists already", "edit it, or choose another name")
     path = project.root / "recipes" / f"{name}.yml"
-    with staged(path) as scratch:
+    with atomic_path(path) as scratch:
         scratch.write_text(text, "utf-8")
         try:
             load(project, scratch)
@@ -100,7 +100,7 @@ def new(
     keys = {key: value for key, value in (("extends", extends), ("python", python), ("cuda", cuda)) if value}
     text = yamldoc.dump({**keys, "conda": list(map(no_secret, conda)), "pip": list(map(no_secret, pip))})
     path = write_recipe(current_project(), name, text)
-    say(f"Wrote {shown(path)}. Next:\n  {spelt('create', name)}")
+    say(f"Wrote {display_path(path)}. Next:\n  {spelt('create', name)}")
 
 
 @click.command(epilog=examples("envgen generate lab", "conda env create -f locks/lab/environment.yml"))
@@ -109,8 +109,8 @@ def generate(name: str | None) -> None:
     """Write environment.yml and requirements.in, without solving."""
     from envgen.cli.locking import current_lock, previous_pins
     from envgen.lock import generated
+    from envgen.plan import inputs, planning
     from envgen.solve.previous import platforms_of
-    from envgen.stack import inputs, planning
 
     project = current_project()
     adopt_builtin(project, name := recipe_name(project, name))
@@ -126,8 +126,8 @@ def generate(name: str | None) -> None:
             reporter().warn(warning)
     folder, texts = project.lock_dir(name), generated.input_files(name, recipe, found)
     outdated = [file for file in generated.present_in(folder) if not file.endswith(".txt")]
-    write_together(folder, {**dict.fromkeys(outdated), **texts})
-    say("\n".join(shown(folder / file) for file in texts))
+    replace_files(folder, {**dict.fromkeys(outdated), **texts})
+    say("\n".join(display_path(folder / file) for file in texts))
 
 
 COMMANDS = (recipes, new, generate)

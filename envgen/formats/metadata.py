@@ -18,7 +18,7 @@ _KEPT_HEADERS = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requ
 
 
 @dataclass(frozen=True)
-class Needs:
+class Dependencies:
     """What a distribution requires on one target. No marker is left in it."""
 
     requires: tuple[PipSpec, ...] = ()
@@ -28,7 +28,7 @@ class Needs:
         return self.extras.get(extra, ()) if extra else self.requires
 
 
-def mended(specifiers: str) -> str:
+def normalize_specifiers(specifiers: str) -> str:
     """Spellings that pip once accepted: `>=1.8.*`, `>=1.0<2`, `>='1.0'`."""
     text = re.sub(r"([<>]=?\s*[\d.]+?)\.?\*", r"\1", re.sub("['\"]", "", specifiers))
     return re.sub(r"([<>=]\s*[\d.]*\d)\s*([<>!=~])", r"\1,\2", text)
@@ -39,7 +39,7 @@ def _requirement(text: str) -> PipSpec | None:
     name = re.match(r"[\w.-]*(\[.*\])?", head.strip())
     for attempt in (
         text,
-        mended(head) + separator + marker,
+        normalize_specifiers(head) + separator + marker,
         f"{name[0] if name else ''}{separator}{marker}",
     ):
         try:
@@ -52,7 +52,7 @@ def _requirement(text: str) -> PipSpec | None:
 @functools.cache
 def admits_python(requires_python: str, version: str) -> bool:
     try:
-        return SpecifierSet(mended(requires_python)).contains(version, prereleases=True)
+        return SpecifierSet(normalize_specifiers(requires_python)).contains(version, prereleases=True)
     except InvalidSpecifier:
         return True
 
@@ -99,7 +99,7 @@ class Metadata:
                 lines.append(f"Requires-Dist: {line}{' ; ' * bool(markers)}{' and '.join(markers)}\n")
         return self if self._all("Requires-Dist") else Metadata(f"{self}{''.join(lines)}")
 
-    def needs(self, environment: Mapping[str, str]) -> Needs:
+    def needs(self, environment: Mapping[str, str]) -> Dependencies:
         found: dict[str, list[PipSpec]] = {"": []}
         for spec in filter(None, map(_requirement, self._all("Requires-Dist"))):
             named = re.findall(r'extra\s*==\s*"([^"]+)"|"([^"]+)"\s*==\s*extra', spec.marker)
@@ -110,4 +110,4 @@ class Metadata:
                         PipSpec(spec.name, spec.extras, spec.specifier, "", spec.location)
                     )
         ordered = {extra: tuple(sorted(set(specs), key=str)) for extra, specs in found.items()}
-        return Needs(ordered.pop(""), ordered)
+        return Dependencies(ordered.pop(""), ordered)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from envgen.errors import InputError
-from envgen.files import digest, read_text, shown
+from envgen.files import digest, display_path, read_text
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -32,7 +32,7 @@ def _table(tree: Path, *keys: str) -> dict[str, Any]:
     try:
         found: Any = tomllib.loads(read_text(path)) if path.is_file() else {}
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"not valid TOML: {error}", "correct it", where=shown(path)) from None
+        raise InputError(f"not valid TOML: {error}", "correct it", where=display_path(path)) from None
     for key in keys:
         found = found.get(key) if isinstance(found, dict) else None
     return found if isinstance(found, dict) else {}

@@ -19,7 +19,7 @@ T = TypeVar("T")
 _Reader = Callable[[Any], Any]
 
 
-class Misfit(Exception):
+class SchemaError(Exception):
     def __init__(self, message: str, node: object) -> None:
         super().__init__(message)
         self.line: int = getattr(node, "line", 0)
@@ -53,25 +53,25 @@ def to_data(value: Any) -> Any:
 
 def _expect(node: Any, kind: type[T], what: str) -> T:
     if not isinstance(node, kind):
-        raise Misfit(f"expected {what}", node)
+        raise SchemaError(f"expected {what}", node)
     return node
 
 
 def _text(node: Any) -> str:
     if "\0" in _expect(node, str, "text"):
-        raise Misfit("text holds a NUL character", node)
+        raise SchemaError("text holds a NUL character", node)
     return str(node)
 
 
 def _number(node: Any) -> int:
     if not (_text(node).isascii() and node.isdigit() and len(node) < 19):
-        raise Misfit("expected a whole number", node)
+        raise SchemaError("expected a whole number", node)
     return int(node)
 
 
 def _truth(node: Any) -> bool:
     if node not in ("true", "false"):
-        raise Misfit("expected true or false", node)
+        raise SchemaError("expected true or false", node)
     return bool(node == "true")
 
 
@@ -79,7 +79,7 @@ def _checked(check: Callable[[str], object], node: Any) -> str:
     try:
         check(_text(node))
     except InputError as error:
-        raise Misfit(error.message, node) from None
+        raise SchemaError(error.message, node) from None
     return str(node)
 
 
@@ -95,18 +95,18 @@ def _record(kind: Any, node: Any) -> Any:
     found = {}
     for key, item in table.items():
         if key not in readers:
-            raise Misfit(f"unknown key `{key}`", key)
+            raise SchemaError(f"unknown key `{key}`", key)
         if item is None:
-            raise Misfit(f"`{key}` has no value", key)
+            raise SchemaError(f"`{key}` has no value", key)
         name, read = readers[key]
         found[name] = read(item)
     for key, name, default in _fields(kind):
         if default is dataclasses.MISSING and name not in found:
-            raise Misfit(f"`{key}` is missing", node)
+            raise SchemaError(f"`{key}` is missing", node)
     try:
         return kind(**found)
     except InputError as error:
-        raise Misfit(error.message, node) from None
+        raise SchemaError(error.message, node) from None
 
 
 def _reader(kind: Any) -> _Reader:
@@ -128,5 +128,5 @@ def _reader(kind: Any) -> _Reader:
 
 
 def from_data(kind: type[T], node: object) -> T:
-    """Build a record from what `yamldoc.parse` gave. Raises `Misfit`."""
+    """Build a record from what `yamldoc.parse` gave. Raises `SchemaError`."""
     return typing.cast(T, _reader(kind)(node))

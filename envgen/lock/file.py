@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from envgen.errors import InputError
-from envgen.files import read_text, shown
+from envgen.files import display_path, read_text
 from envgen.formats import records, yamldoc
 from envgen.lock.model import Lock
 
@@ -47,12 +47,12 @@ def loads(text: str, file: str) -> Lock:
         raise InputError("is cut short", mend, where=file)
     try:
         return records.from_data(Lock, document)
-    except records.Misfit as error:
+    except records.SchemaError as error:
         raise InputError(str(error), mend, where=f"{file}:{error.line or 1}") from None
 
 
 def read(path: Path) -> Lock:
-    return loads(read_text(path, MAX_LOCK_BYTES), shown(path))
+    return loads(read_text(path, MAX_LOCK_BYTES), display_path(path))
 
 
 def conflict_sides(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from packaging.version import InvalidVersion, Version
 
 from envgen.errors import InputError
 from envgen.formats import matchspec, requirements
-from envgen.platforms import PLATFORMS
+from envgen.model.platforms import PLATFORMS
 from envgen.recipe import values
 from envgen.recipe.model import Group, Manager, Recipe, Source, Variable
 

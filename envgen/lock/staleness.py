@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from envgen.errors import InputError
-from envgen.files import read_text, sha256_of, shown
+from envgen.files import display_path, read_text, sha256_of
 from envgen.formats import matchspec, pyproject, records, requirements, yamldoc
 from envgen.lock import generated
 from envgen.lock.model import Lock
@@ -66,11 +66,13 @@ def _content(name: str, text: str) -> object:
 
 def generated_changes(name: str, lock: Lock, folder: Path) -> list[str]:
     expected = generated.all_files(name, lock)
-    reasons = [f"{shown(folder / file)} is left over" for file in generated.present_in(folder) if file not in expected]
+    reasons = [
+        f"{display_path(folder / file)} is left over" for file in generated.present_in(folder) if file not in expected
+    ]
     for file, text in expected.items():
         try:
             if _content(file, read_text(folder / file)) != _content(file, text):
-                reasons.append(f"{shown(folder / file)} differs from what the lock gives")
+                reasons.append(f"{display_path(folder / file)} differs from what the lock gives")
         except InputError:
-            reasons.append(f"{shown(folder / file)} is missing or unreadable")
+            reasons.append(f"{display_path(folder / file)} is missing or unreadable")
     return reasons

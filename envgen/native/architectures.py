@@ -8,7 +8,7 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from envgen.errors import InputError
-from envgen.stack import catalog
+from envgen.frameworks import catalog
 
 
 class Architectures(NamedTuple):

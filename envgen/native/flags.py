@@ -9,14 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from envgen.cache import Cache
 from envgen.errors import EnvgenError, InputError
+from envgen.frameworks import catalog
+from envgen.install import stamp
 from envgen.lock.model import CUDA_TREE, LINKS_DIR, Stack
 from envgen.native import architectures
-from envgen.prefix import probing, stamp
-from envgen.prefix.probing import Subject
-from envgen.progress import Reporter
-from envgen.sources.cache import Cache
-from envgen.stack import catalog, host
+from envgen.reporting import Reporter
+from envgen.system import host
+from envgen.verify import probing
+from envgen.verify.probing import ProbeTarget
 
 
 @dataclass
@@ -64,24 +66,24 @@ def pick_stack(stacks: Sequence[Stack], chosen: str | None) -> Stack:
     return fitting[0]
 
 
-def _told(subject: Subject, stack: Stack, cache: Cache) -> dict[str, list[str]]:
+def _told(target: ProbeTarget, stack: Stack, cache: Cache) -> dict[str, list[str]]:
     """What the framework itself says. Importing it takes seconds, and a Makefile asks on every run."""
-    key = ("flags", stack.framework, str(subject.prefix), stamp.listing(subject.prefix)) if subject.prefix else ()
-    told: dict[str, list[str]] | None = cache.fact(*key) if key else None
+    key = ("flags", stack.framework, str(target.prefix), stamp.listing(target.prefix)) if target.prefix else ()
+    told: dict[str, list[str]] | None = cache.get(*key) if key else None
     if told is None:
-        answer = probing.ask(subject, {"framework": stack.framework}, ["flags"])["flags"]
+        answer = probing.ask(target, {"framework": stack.framework}, ["flags"])["flags"]
         if "error" in answer:
-            problem = f"{stack.package} cannot be imported: {probing.last_words(answer['error'])}"
+            problem = f"{stack.package} cannot be imported: {probing.error_summary(answer['error'])}"
             raise EnvgenError(problem, "`envgen verify` says more")
         told = {**answer["result"], "root": [answer["result"]["root"]]}
         if key:
-            cache.learn(told, *key)
+            cache.put(told, *key)
     return told
 
 
-def _cuda_home(subject: Subject, stack: Stack, report: Reporter) -> Path | None:
-    if subject.prefix and (subject.prefix / CUDA_TREE / "bin/nvcc").exists():
-        return subject.prefix / CUDA_TREE
+def _cuda_home(target: ProbeTarget, stack: Stack, report: Reporter) -> Path | None:
+    if target.prefix and (target.prefix / CUDA_TREE / "bin/nvcc").exists():
+        return target.prefix / CUDA_TREE
     found = host.toolkits(stack.cuda)
     if stack.cuda not in found:
         fix = (
@@ -91,24 +93,24 @@ def _cuda_home(subject: Subject, stack: Stack, report: Reporter) -> Path | None:
     return found.get(stack.cuda)
 
 
-def flags_of(subject: Subject, stack: Stack, capabilities: Sequence[str], cache: Cache, report: Reporter) -> Flags:
-    framework, told = catalog.frameworks()[stack.framework], _told(subject, stack, cache)
+def flags_of(target: ProbeTarget, stack: Stack, capabilities: Sequence[str], cache: Cache, report: Reporter) -> Flags:
+    framework, told = catalog.frameworks()[stack.framework], _told(target, stack, cache)
     declared = [found[1] for flag in told["compile"] if (found := re.fullmatch(r"--?std=c\+\+(\w+)", flag))]
     listed = (
         standard for versions, standard in framework.cxx_standards.items() if catalog.within(stack.version, versions)
     )
     standard = declared[0] if declared else next(listed)
     common = [f"-std=c++{standard}", *(flag for flag in told["compile"] if "std=" not in flag)]
-    if subject.prefix and (subject.prefix / LINKS_DIR / "include").is_dir():
-        common.append(f"-I{subject.prefix / LINKS_DIR / 'include'}")
+    if target.prefix and (target.prefix / LINKS_DIR / "include").is_dir():
+        common.append(f"-I{target.prefix / LINKS_DIR / 'include'}")
     abi = next((flag[-1] for flag in common if "_GLIBCXX_USE_CXX11_ABI" in flag), "1")
-    cxx = subject.env.get("CXX") or "c++"
-    cxx = shutil.which(cxx, path=subject.env.get("PATH")) or cxx
+    cxx = target.env.get("CXX") or "c++"
+    cxx = shutil.which(cxx, path=target.env.get("PATH")) or cxx
     flags = Flags(stack.framework, stack.version, told["root"][0], cxx, standard, abi, [*common, "-fPIC"], told["link"])
     if not stack.cuda:
         return flags
     cuda = stack.cuda
-    if home := _cuda_home(subject, stack, report):
+    if home := _cuda_home(target, stack, report):
         flags.cuda_home, flags.nvcc = str(home), str(home / "bin/nvcc")
         flags.cxxflags.append(f"-I{home / 'include'}")
         flags.cuda_ldflags = [f"-L{home / 'lib64'}", f"-Wl,-rpath,{home / 'lib64'}", "-lcudart"]

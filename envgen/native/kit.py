@@ -11,15 +11,15 @@ from pathlib import Path
 from packaging.version import Version
 
 from envgen.errors import InputError
-from envgen.exporting import containers
-from envgen.exporting.subject import Subject
+from envgen.exporters import containers
+from envgen.exporters.export import Export
 from envgen.files import replacing_folder, write_text
 from envgen.formats import records, requirements, yamldoc
+from envgen.frameworks import catalog
+from envgen.install.activation import ENTRY
 from envgen.lock.model import series
 from envgen.native import architectures
-from envgen.prefix.activation import ENTRY
 from envgen.recipe.model import Recipe, SourceBuild, kit_version
-from envgen.stack import catalog
 
 _HERE = Path(__file__).parent
 _SYSTEM_PACKAGES = "build-essential ca-certificates curl git unzip xz-utils zip zlib1g-dev"
@@ -117,7 +117,7 @@ def _dockerfile(build: SourceBuild, cuda: str, first_stage: list[str]) -> str:
     return "\n".join([*lines, "", "FROM scratch", "COPY --from=build /opt/wheels /"]) + "\n"
 
 
-def write(recipe: Recipe, environment: Subject, path: Path) -> None:
+def write(recipe: Recipe, environment: Export, path: Path) -> None:
     assert recipe.build
     with replacing_folder(path, containers.MARK) as folder:
         write_text(folder / "build.sh", script(recipe))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envgen.errors import EnvgenError, InputError
-from envgen.files import read_text, replacing_folder, sha256_of, shown
+from envgen.files import display_path, read_text, replacing_folder, sha256_of
 from envgen.formats import records, yamldoc
 from envgen.lock.model import Lock, Provenance, Sha256, Word
 from envgen.project import Project
@@ -32,9 +32,9 @@ def folder_of(project: Project, name: str) -> Path:
 def read(project: Project, name: str) -> Receipt | None:
     path = folder_of(project, name) / _FILE
     try:
-        return records.from_data(Receipt, yamldoc.parse(read_text(path), shown(path))) if path.exists() else None
-    except records.Misfit as error:
-        raise InputError(str(error), "delete it and build again", where=f"{shown(path)}:{error.line}") from None
+        return records.from_data(Receipt, yamldoc.parse(read_text(path), display_path(path))) if path.exists() else None
+    except records.SchemaError as error:
+        raise InputError(str(error), "delete it and build again", where=f"{display_path(path)}:{error.line}") from None
 
 
 def write(project: Project, name: str, build: SourceBuild, built_from: Provenance, wheels: Sequence[Path]) -> None:
@@ -56,7 +56,7 @@ def wheels_of(project: Project, name: str, recipe: Recipe, build_command: str) -
     for file, sha256 in receipt.wheels.items():
         path = folder_of(project, name) / file
         if not path.is_file() or sha256_of(path) != sha256:
-            raise EnvgenError(f"{shown(path)} is missing, or is not the wheel that was built", hint)
+            raise EnvgenError(f"{display_path(path)} is missing, or is not the wheel that was built", hint)
     return {f"./wheels/{name}/{file}": receipt.built_from for file in receipt.wheels}
 
 

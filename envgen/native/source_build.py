@@ -10,14 +10,14 @@ from envgen import process
 from envgen.errors import EnvgenError, InputError
 from envgen.files import digest, sha256_of, write_text
 from envgen.formats import requirements
+from envgen.install import building, launch, restore
 from envgen.lock import file, staleness
 from envgen.lock.model import Lock, Provenance, Solution
-from envgen.platforms import host_platform
-from envgen.prefix import building, entering, restore
 from envgen.project import LOCK_FILE, Project
 from envgen.recipe.model import Recipe, Request, SourceBuild
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.git import Repository
+from envgen.system.platform import host_platform
 
 _DEFAULT_COMMAND = 'python -m pip wheel --no-deps --no-build-isolation --no-index --wheel-dir "$WHEEL_DIR" .'
 
@@ -91,7 +91,7 @@ def run(
     restore.restore(fetcher, restore.Job(prefix, lock.on(host_platform()), lock.recipe.variables))
     out.mkdir()
     inputs = {variable: str(fetcher.root / path) for variable, path in build.inputs.items()}
-    env = {**entering.variables_in(prefix), **inputs, "WHEEL_DIR": str(out), "SOURCE_DIR": str(tree)}
+    env = {**launch.variables_in(prefix), **inputs, "WHEEL_DIR": str(out), "SOURCE_DIR": str(tree)}
     before = set(tree.glob("dist/*.whl"))
     for command in commands or (_DEFAULT_COMMAND,):
         first_line = command.partition("\n")[0]

@@ -34,7 +34,7 @@ def _known(key: str, keys: Collection[str], section: str) -> None:
 def _kit(reader: RecipeReader, node: Node) -> TensorflowKit:
     found: dict[str, Any] = {}
     for key, value in reader.table(node, "`tensorflow`", "bazel: 0.29.1").items():
-        with reader.noting(reader.at(key)):
+        with reader.collecting_errors(reader.at(key)):
             _known(key, (*_KIT_VALUES, *_KIT_LISTS), "tensorflow")
             if key in _KIT_VALUES:
                 found[key] = _KIT_VALUES[key](str(reader.text(value, key)))
@@ -62,7 +62,7 @@ def read_build(reader: RecipeReader, node: Node) -> SourceBuild:
     inner = RecipeReader(reader.path, reader.root, reader.errors)
     found: dict[str, Any] = {"source": ""}
     for key, value in table.items():
-        with reader.noting(reader.at(key)):
+        with reader.collecting_errors(reader.at(key)):
             _known(key, _KEYS, "build")
             if key == "source":
                 found["source"], revision = _source(reader, str(reader.text(value, key)))

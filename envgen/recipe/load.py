@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from packaging.utils import canonicalize_name
 
 from envgen.errors import InputError, InputErrors, did_you_mean
-from envgen.files import shown
+from envgen.files import display_path
 from envgen.formats import matchspec, requirements
 from envgen.project import RECIPE_SUFFIXES, Project
 from envgen.recipe.model import Recipe, Request
@@ -83,12 +83,12 @@ class _Loader:
 
     def fields(self, chain: tuple[Path, ...]) -> dict[str, Any]:
         reader = RecipeReader(chain[-1], self.project.root, self.errors)
-        with reader.noting(shown(chain[-1])):
+        with reader.collecting_errors(display_path(chain[-1])):
             reader.read()
         self.included += reader.included
         inherited: dict[str, Any] = {}
         for name in reader.extends:
-            with reader.noting(reader.at(name)):
+            with reader.collecting_errors(reader.at(name)):
                 parent = self.parent(str(name), chain)
                 self.parents.append(parent)
                 inherited = _merged(inherited, self.fields((*chain, parent)))

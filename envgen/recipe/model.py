@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from envgen.platforms import selects
+from envgen.model.platforms import selects
 from envgen.recipe import values
 
 Manager = Literal["conda", "pip"]

@@ -1,4 +1,4 @@
-"""Turns one recipe file into a `Recipe`, noting every mistake with its line."""
+"""Turns one recipe file into a `Recipe`, collecting_errors every mistake with its line."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from envgen.errors import InputError, did_you_mean
-from envgen.files import read_text, shown
+from envgen.files import display_path, read_text
 from envgen.formats import matchspec, requirements, yamldoc
 from envgen.formats.requirements import Option, PipSpec
 from envgen.formats.yamldoc import Items, Node, Table, Text
-from envgen.platforms import PLATFORMS, SELECTORS
+from envgen.model.platforms import PLATFORMS, SELECTORS
 from envgen.recipe import values
 from envgen.recipe.model import CUDA_SOURCES, DEFAULT_INDEX, ENGINES, Request
 
@@ -64,10 +64,10 @@ class RecipeReader:
         self.included: list[Path] = []
 
     def at(self, node: Node) -> str:
-        return f"{shown(self.path)}:{node.line if node is not None else 1}"
+        return f"{display_path(self.path)}:{node.line if node is not None else 1}"
 
     @contextlib.contextmanager
-    def noting(self, where: str) -> Iterator[None]:
+    def collecting_errors(self, where: str) -> Iterator[None]:
         """Record a mistake made inside the block, and carry on after it."""
         try:
             yield
@@ -76,10 +76,10 @@ class RecipeReader:
             self.errors.append(error)
 
     def read(self) -> None:
-        document = yamldoc.parse(read_text(self.path), shown(self.path), self.errors)
+        document = yamldoc.parse(read_text(self.path), display_path(self.path), self.errors)
         for key, node in self.table(document, "a recipe", "python: 3.10").items():
             self.fields["origins"][str(key)] = self.at(key)
-            with self.noting(self.at(key)):
+            with self.collecting_errors(self.at(key)):
                 self.read_key(key, node)
 
     def read_key(self, key: Text, node: Node) -> None:
@@ -93,7 +93,7 @@ class RecipeReader:
             self.fields[name] = _SCALARS[key](str(self.text(node, key)).strip())
         elif key in _LISTS:
             for item in self.items(node):
-                with self.noting(self.at(item)):
+                with self.collecting_errors(self.at(item)):
                     self.add_to_list(name, _LISTS[key](str(self.text(item, key)).strip()))
         elif key == "extends":
             self.extends = [self.text(item, key) for item in self.items(node)]
@@ -140,22 +140,22 @@ class RecipeReader:
     def read_variables(self, node: Node) -> None:
         found = self.fields.setdefault("variables", {})
         for name, value in self.table(node, "`variables`", "NAME: value").items():
-            with self.noting(self.at(name)):
+            with self.collecting_errors(self.at(name)):
                 text = "" if value is None else str(self.text(value, name))
                 found[values.variable(str(name))] = values.no_secret(text)
 
     def read_groups(self, node: Node) -> None:
         for group, halves in self.table(node, "`groups`", "dev: {pip: [pytest]}").items():
-            with self.noting(self.at(group)):
+            with self.collecting_errors(self.at(group)):
                 self.add("groups", values.group(str(group)))
                 for key, packages in self.table(halves, f"group `{group}`", "pip: [pytest]").items():
-                    with self.noting(self.at(key)):
+                    with self.collecting_errors(self.at(key)):
                         manager = values.one_of(("conda", "pip"), "a key of a group")(key)
                         self.read_packages(manager, packages, str(group), "")
 
     def read_packages(self, manager: str, node: Node, group: str, only: str) -> None:
         for item in _rejoined(self.items(node)):
-            with self.noting(self.at(item)):
+            with self.collecting_errors(self.at(item)):
                 if isinstance(item, Table):
                     self.read_selected(manager, item, group)
                     continue
@@ -218,8 +218,8 @@ class RecipeReader:
             limits = f"{MAX_INCLUDE_DEPTH} levels or {MAX_INCLUDES} files"
             raise InputError(f"includes go past the limit of {limits}", "merge some of the files")
         for number, line in requirements.logical_lines(read_text(path)):
-            where = f"{shown(path)}:{number}"
-            with self.noting(where):
+            where = f"{display_path(path)}:{number}"
+            with self.collecting_errors(where):
                 self.read_pip_line(dataclasses.replace(request, spec=line, origin=where), into, (*chain, path))
 
     def anchored(self, spec: PipSpec, beside: Path) -> PipSpec:

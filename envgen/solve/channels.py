@@ -24,17 +24,17 @@ from envgen.files import digest
 from envgen.formats import matchspec
 from envgen.lock.model import CondaPackage
 from envgen.recipe.model import Recipe
-from envgen.sources.addresses import Address, public_channel
+from envgen.sources.config import Route
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.http import USER_AGENT, pause_after
-from envgen.sources.machine import Route
+from envgen.sources.urls import Endpoint, public_channel
 
 T = TypeVar("T")
 _BROKEN_BODY = re.compile("response body|body from connection|end of file before")
 
 
 @dataclass(frozen=True)
-class CondaQuestion:
+class CondaProblem:
     platform: str
     specs: tuple[str, ...]
     constraints: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ def _routed(route: Route) -> Iterator[None]:
         os.environ.update({name: before[name] for name in wanted if name in before})
 
 
-def _stand_in(address: Address) -> str:
+def _placeholder_url(address: Endpoint) -> str:
     """rattler writes a channel's address into its cache, so it gets one that says nothing."""
     if address.is_local or address.url == public_channel(address.label):
         return f"{address.url.rstrip('/')}/"
@@ -70,7 +70,7 @@ class Channels:
         self.fetcher = fetcher
         named = (matchspec.split(request.spec).channel for request in recipe.conda)
         self.addresses = {name: fetcher.addresses.channel(name) for name in (*recipe.channel_order, *named) if name}
-        self.bases = {name: _stand_in(address) for name, address in self.addresses.items()}
+        self.bases = {name: _placeholder_url(address) for name, address in self.addresses.items()}
         self.cutoff = None
         if recipe.as_of:
             day = datetime.datetime.fromisoformat(recipe.as_of).replace(tzinfo=datetime.timezone.utc)
@@ -146,25 +146,25 @@ class Channels:
         subdirs = [rattler.Subdir(platform), rattler.Subdir("noarch")]
         return [name.normalized for name in asyncio.run(self.gateway.names(self.bases.values(), subdirs))]
 
-    def solve(self, question: CondaQuestion) -> list[RepoDataRecord]:
-        files = {(package.channel, package.file) for package in question.preferred}
-        exact = (f"{p.name} =={p.version} {p.build}" for p in question.preferred)
-        kept = [r for r in self.records(question.platform, exact) if (self.name_of(r), r.file_name) in files]
+    def solve(self, problem: CondaProblem) -> list[RepoDataRecord]:
+        files = {(package.channel, package.file) for package in problem.preferred}
+        exact = (f"{p.name} =={p.version} {p.build}" for p in problem.preferred)
+        kept = [r for r in self.records(problem.platform, exact) if (self.name_of(r), r.file_name) in files]
         virtual = [
             rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
-            for name, version in question.virtual_packages.items()
+            for name, version in problem.virtual_packages.items()
         ]
         try:
             return asyncio.run(
                 self.retrying(
                     lambda: rattler.solve(
                         list(self.bases.values()),
-                        [self._spec(spec) for spec in question.specs],
+                        [self._spec(spec) for spec in problem.specs],
                         self.gateway,
-                        platforms=[rattler.Subdir(question.platform), rattler.Subdir("noarch")],
+                        platforms=[rattler.Subdir(problem.platform), rattler.Subdir("noarch")],
                         locked_packages=kept,
                         virtual_packages=virtual,
-                        constraints=list(map(rattler.MatchSpec, question.constraints)),
+                        constraints=list(map(rattler.MatchSpec, problem.constraints)),
                         exclude_newer=self.cutoff,
                         timestamp_policy="allow-missing",
                         channel_relations="disabled",
@@ -176,9 +176,9 @@ class Channels:
         except GatewayError as error:
             raise self.unreachable(error) from None
 
-    def is_solvable(self, question: CondaQuestion) -> bool:
+    def is_solvable(self, problem: CondaProblem) -> bool:
         try:
-            self.solve(question)
+            self.solve(problem)
         except Unsolvable:
             return False
         return True

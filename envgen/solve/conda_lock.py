@@ -20,14 +20,14 @@ from envgen import process
 from envgen.errors import EnvgenError, InputError, Unsolvable
 from envgen.files import digest
 from envgen.formats import matchspec, yamldoc
+from envgen.install import conda_half, restore
 from envgen.lock.model import series
-from envgen.platforms import host_platform
-from envgen.prefix import conda_half, restore
+from envgen.plan.virtual import virtual_packages
 from envgen.recipe.model import Recipe
-from envgen.solve.channels import Channels, CondaQuestion
-from envgen.solve.engine import PipQuestion, loopback_environment, read_pins
+from envgen.solve.channels import Channels, CondaProblem
+from envgen.solve.engine import PipProblem, loopback_environment, read_pins
 from envgen.sources.fetcher import Fetcher
-from envgen.stack.virtual import virtual_packages
+from envgen.system.platform import host_platform
 
 _PIP_CONFLICTS = (
     "ResolutionImpossible",
@@ -45,12 +45,12 @@ def _conda_program(fetcher: Fetcher) -> str:
         if found := shutil.which(name):
             return found
     prefix = fetcher.cache.folder("tools") / "micromamba"
-    with fetcher.cache.turn("micromamba"):
+    with fetcher.cache.lock("micromamba"):
         if not (prefix / "complete").exists():
             fetcher.report.step("Fetching micromamba for conda-lock")
             channels, platform = Channels(fetcher, Recipe()), host_platform()
-            question = CondaQuestion(platform, ("micromamba",), (), virtual_packages(Recipe(), platform))
-            packages = channels.packages(channels.solve(question))
+            problem = CondaProblem(platform, ("micromamba",), (), virtual_packages(Recipe(), platform))
+            packages = channels.packages(channels.solve(problem))
             restore.fetch(fetcher, packages)
             shutil.rmtree(prefix, ignore_errors=True)
             conda_half.link(fetcher, prefix, packages, packages, run_scripts=False)
@@ -58,18 +58,18 @@ def _conda_program(fetcher: Fetcher) -> str:
     return str(prefix / "bin" / "micromamba")
 
 
-def _candidates(channels: Channels, question: CondaQuestion) -> list[RepoDataRecord]:
+def _candidates(channels: Channels, problem: CondaProblem) -> list[RepoDataRecord]:
     limits: dict[str, list[MatchSpec]] = {}
-    constraints = list(question.constraints)
-    if question.preferred:
+    constraints = list(problem.constraints)
+    if problem.preferred:
         # conda-lock cannot merely prefer a pin, so those that can all stay are made the only choice.
-        files = {package.file for package in question.preferred}
-        staying = (record for record in channels.solve(question) if record.file_name in files)
+        files = {package.file for package in problem.preferred}
+        staying = (record for record in channels.solve(problem) if record.file_name in files)
         constraints += [f"{record.name.normalized} =={record.version} {record.build}" for record in staying]
-    for text in (*constraints, *question.specs):
+    for text in (*constraints, *problem.specs):
         limits.setdefault(matchspec.split(text).name, []).append(MatchSpec(matchspec.split(text).bare))
-    sources = {spec.name: spec.channel for spec in map(matchspec.split, question.specs) if spec.channel}
-    records = channels.records(question.platform, question.specs, recursive=True)
+    sources = {spec.name: spec.channel for spec in map(matchspec.split, problem.specs) if spec.channel}
+    records = channels.records(problem.platform, problem.specs, recursive=True)
     # Strict priority is settled here too, since dropping a channel's last candidate must not open up the next.
     order = list(channels.bases)
     for record in sorted(records, key=lambda record: order.index(channels.name_of(record))):
@@ -99,11 +99,11 @@ class CondaLockEngine:
             hint = 'install envgen with its extra, as in `pip install "./envgen[conda-lock]"`'
             raise InputError("the conda-lock engine is not installed", hint)
 
-    def solve_conda(self, channels: Channels, question: CondaQuestion) -> list[RepoDataRecord]:
-        fetcher, platform = channels.fetcher, question.platform
-        records = _candidates(channels, question)
+    def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[RepoDataRecord]:
+        fetcher, platform = channels.fetcher, problem.platform
+        records = _candidates(channels, problem)
         # The candidates meet every spec already, and conda-lock would keep only one spec for each name.
-        names = sorted({matchspec.split(text).name for text in question.specs})
+        names = sorted({matchspec.split(text).name for text in problem.specs})
         with fetcher.cache.scratch() as scratch:
             _write_channel(scratch / "channel", platform, records)
             files = {
@@ -111,7 +111,7 @@ class CondaLockEngine:
                     "channels": [(scratch / "channel").as_uri()],
                     "dependencies": names,
                 },
-                "virtual.yml": {"subdirs": {platform: {"packages": dict(question.virtual_packages)}}},
+                "virtual.yml": {"subdirs": {platform: {"packages": dict(problem.virtual_packages)}}},
             }
             for name, content in files.items():
                 (scratch / name).write_text(yamldoc.dump(content))
@@ -131,24 +131,24 @@ class CondaLockEngine:
                 command, env=process.environment_without("CONDA", "MAMBA", "XDG_") | own, cwd=scratch
             )
             if done.returncode:
-                channels.solve(question)  # raises, and in plainer words, if there is no answer
+                channels.solve(problem)  # raises, and in plainer words, if there is no answer
                 raise EnvgenError(f"conda-lock failed:\n{process.tail(done.stderr)}", "try the default engine")
             locked = yamldoc.parse((scratch / "conda-lock.yml").read_text(), "conda-lock.yml")
         assert isinstance(locked, dict)
         chosen = {package["url"].rpartition("/")[2] for package in locked[yamldoc.Text("package")]}
         return list({r.file_name: r for r in records if r.file_name in chosen}.values())
 
-    def resolve_pip(self, fetcher: Fetcher, question: PipQuestion) -> dict[str, str]:
+    def resolve_pip(self, fetcher: Fetcher, problem: PipProblem) -> dict[str, str]:
         with fetcher.cache.scratch() as scratch:
             python, env = Path(sys.executable), dict(os.environ)
-            same_python = series(question.python) == "{}.{}".format(*sys.version_info)
+            same_python = series(problem.python) == "{}.{}".format(*sys.version_info)
             if not (same_python and importlib.util.find_spec("piptools")):
-                made = question.python_with(["pip-tools"], scratch / "tools")
+                made = problem.python_with(["pip-tools"], scratch / "tools")
                 python, env = made.python, dict(made.env)
-            command: list[str | Path] = [python, "-m", "piptools", "compile", *question.write(scratch)]
-            command += ["--allow-unsafe", f"--cache-dir={scratch}", *["--pre"] * question.prereleases]
+            command: list[str | Path] = [python, "-m", "piptools", "compile", *problem.write(scratch)]
+            command += ["--allow-unsafe", f"--cache-dir={scratch}", *["--pre"] * problem.prereleases]
             # The Python 3.5 and 3.6 releases of pip-tools do not backtrack, and lack the option.
-            command += ["--resolver=backtracking"] * (series(question.python) not in ("3.5", "3.6"))
+            command += ["--resolver=backtracking"] * (series(problem.python) not in ("3.5", "3.6"))
             own = {"LC_ALL": "C.UTF-8", "PIP_DEFAULT_TIMEOUT": "3600", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
             done = process.attempt(command, env=loopback_environment(env) | own, cwd=scratch)
             if done.returncode == 0:
@@ -157,4 +157,4 @@ class CondaLockEngine:
             raise EnvgenError(f"pip-compile failed:\n{process.tail(done.stderr)}", "try the default engine")
         before, _, traceback = done.stderr.partition("Traceback")
         said = f"{before}{traceback.strip().rpartition(chr(10))[2]}"
-        raise Unsolvable(said.replace(question.index_url.rstrip("/"), "the indexes"))
+        raise Unsolvable(said.replace(problem.index_url.rstrip("/"), "the indexes"))

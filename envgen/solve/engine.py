@@ -15,14 +15,14 @@ from rattler import RepoDataRecord
 
 from envgen import process
 from envgen.errors import EnvgenError, Unsolvable
-from envgen.prefix import overlay
-from envgen.prefix.overlay import Interpreter
-from envgen.solve.channels import Channels, CondaQuestion
+from envgen.install import overlay
+from envgen.install.overlay import Interpreter
+from envgen.solve.channels import Channels, CondaProblem
 from envgen.sources.fetcher import Fetcher
 
 
 @dataclass(frozen=True)
-class PipQuestion:
+class PipProblem:
     index_url: str
     requirements: tuple[str, ...]
     constraints: tuple[str, ...]
@@ -33,7 +33,7 @@ class PipQuestion:
     python_with: Callable[[Sequence[str], Path], Interpreter]
 
     def write(self, folder: Path) -> list[str]:
-        """Lay the question out as pip-compile and uv both read it, and return their arguments."""
+        """Lay the problem out as pip-compile and uv both read it, and return their arguments."""
         (folder / "bounds.txt").write_text("".join(f"{line}\n" for line in self.constraints))
         (folder / "asked.in").write_text("".join(f"{line}\n" for line in ("-c bounds.txt", *self.requirements)))
         (folder / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in self.preferred.items()))
@@ -49,9 +49,9 @@ class PipQuestion:
 class Engine(Protocol):
     """Both methods raise `Unsolvable`, with the solver's own explanation, where there is no answer."""
 
-    def solve_conda(self, channels: Channels, question: CondaQuestion) -> list[RepoDataRecord]: ...
+    def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[RepoDataRecord]: ...
 
-    def resolve_pip(self, fetcher: Fetcher, question: PipQuestion) -> dict[str, str]:
+    def resolve_pip(self, fetcher: Fetcher, problem: PipProblem) -> dict[str, str]:
         """The chosen version of each distribution."""
 
 
@@ -66,16 +66,14 @@ def loopback_environment(env: Mapping[str, str]) -> dict[str, str]:
 
 
 class RattlerEngine:
-    def solve_conda(self, channels: Channels, question: CondaQuestion) -> list[RepoDataRecord]:
-        return channels.solve(question)
+    def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[RepoDataRecord]:
+        return channels.solve(problem)
 
-    def resolve_pip(self, fetcher: Fetcher, question: PipQuestion) -> dict[str, str]:
+    def resolve_pip(self, fetcher: Fetcher, problem: PipProblem) -> dict[str, str]:
         with fetcher.cache.scratch() as scratch:
             # The view holds no marker and no Requires-Python, so which Python uv itself runs on is moot.
-            command = overlay.uv(
-                fetcher.cache, "pip", "compile", *question.write(scratch), f"--python={sys.executable}"
-            )
-            command += ["--no-build", "--quiet", *["--prerelease=allow"] * question.prereleases]
+            command = overlay.uv(fetcher.cache, "pip", "compile", *problem.write(scratch), f"--python={sys.executable}")
+            command += ["--no-build", "--quiet", *["--prerelease=allow"] * problem.prereleases]
             patience = {"UV_HTTP_TIMEOUT": "3600", "UV_NO_WRAP": "1", "UV_CONCURRENT_DOWNLOADS": "16"}
             done = process.attempt(command, env=loopback_environment(os.environ) | patience, cwd=scratch)
             if done.returncode == 0:

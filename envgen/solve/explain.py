@@ -13,10 +13,10 @@ from envgen.formats import matchspec
 from envgen.formats.requirements import parse_spec
 from envgen.lock.graph import Graph, chains_to
 from envgen.lock.model import CondaPackage, PipPackage, Solution
+from envgen.plan.spec import Spec
 from envgen.recipe.model import Manager, Request
-from envgen.solve.channels import Channels, CondaQuestion
+from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.pip_half import PipConflict
-from envgen.stack.spec import Spec
 
 T = TypeVar("T")
 _MOST_LINES = 24
@@ -51,15 +51,15 @@ def _quoted(explanation: str) -> str:
     return textwrap.indent("\n".join(lines), "    ")
 
 
-def clashing_requests(channels: Channels, spec: Spec, question: CondaQuestion) -> tuple[list[Request], str]:
-    """The requests that leave this question with no answer, and the solver's account of just those."""
+def clashing_requests(channels: Channels, spec: Spec, problem: CondaProblem) -> tuple[list[Request], str]:
+    """The requests that leave this problem with no answer, and the solver's account of just those."""
     bounds = {request.spec for request in spec.conda_bounds}
 
-    def narrowed(requests: list[Request]) -> CondaQuestion:
+    def narrowed(requests: list[Request]) -> CondaProblem:
         chosen = {request.spec for request in requests}
-        specs = tuple(text for text in question.specs if text in chosen)
-        constraints = tuple(text for text in question.constraints if text in chosen or text not in bounds)
-        return dataclasses.replace(question, specs=specs, constraints=constraints, preferred=())
+        specs = tuple(text for text in problem.specs if text in chosen)
+        constraints = tuple(text for text in problem.constraints if text in chosen or text not in bounds)
+        return dataclasses.replace(problem, specs=specs, constraints=constraints, preferred=())
 
     everything = [*spec.conda, *spec.conda_bounds]
     clash = smallest_clash(everything, lambda requests: not channels.is_solvable(narrowed(requests)))
@@ -82,8 +82,8 @@ def _absence_hint(channels: Channels, platform: str, request: Request) -> str:
     return f"for {platform} the channels have {name} {', '.join(map(str, shown))}"
 
 
-def conda_conflict(channels: Channels, spec: Spec, question: CondaQuestion, complaint: str) -> Unsolvable:
-    clash, account = clashing_requests(channels, spec, question)
+def conda_conflict(channels: Channels, spec: Spec, problem: CondaProblem, complaint: str) -> Unsolvable:
+    clash, account = clashing_requests(channels, spec, problem)
     hint = _absence_hint(channels, spec.platform, clash[0]) if len(clash) == 1 else _LOOSEN
     if "__cuda" in account and "__cuda" not in spec.virtual_packages:
         hint = 'this needs a GPU build: set `cuda`, as in `cuda: "12.6"`'
@@ -108,18 +108,18 @@ def _block(title: str, lines: Sequence[str]) -> str:
 def halves_conflict(
     channels: Channels,
     spec: Spec,
-    question: CondaQuestion,
+    problem: CondaProblem,
     conda: tuple[CondaPackage, ...],
     overlay: tuple[PipPackage, ...],
     names: Sequence[str],
 ) -> Unsolvable:
-    """pip's half needs versions of these distributions that `question` shows Conda cannot give."""
+    """pip's half needs versions of these distributions that `problem` shows Conda cannot give."""
     solution = Solution(conda=conda, pip=overlay)
-    clash, account = clashing_requests(channels, spec, question)
-    holders = [solution.owners[name].name for name in names if name in solution.owners]
-    pip_side = [line for name in holders for line in _chains(solution, "pip", spec.pip, name)]
+    clash, account = clashing_requests(channels, spec, problem)
+    owners = [solution.owners[name].name for name in names if name in solution.owners]
+    pip_side = [line for name in owners for line in _chains(solution, "pip", spec.pip, name)]
     pip_side += [f"{bound.spec} ({bound.origin})" for bound in spec.bounds if parse_spec(bound.spec).name in names]
-    conda_side = [line for name in holders for line in _chains(solution, "conda", clash, name)]
+    conda_side = [line for name in owners for line in _chains(solution, "conda", clash, name)]
     conda_side += [
         f"{r.spec} ({r.origin})" for r in clash if not any(line.startswith(f"{r.spec} (") for line in conda_side)
     ]
@@ -141,10 +141,10 @@ def pip_conflict(spec: Spec, conflict: PipConflict, conda: tuple[CondaPackage, .
     text = f"the pip half has no solution for {spec.platform}. It concerns:{_listed(named or spec.pip)}"
     text += f"\n  The resolver says:\n{_quoted(conflict.message)}"
     for name in (name for name in conflict.names if name in solution.owners):
-        holder = solution.owners[name]
-        alias = f", which calls itself {holder.provides[name]}" * (holder.provides[name] != holder.version)
-        title = f"{name} is Conda's ({holder.name} {holder.version}{alias}), so pip may use only what Conda can give"
-        text += _block(title, _chains(solution, "conda", spec.conda, holder.name))
+        owner = solution.owners[name]
+        alias = f", which calls itself {owner.provides[name]}" * (owner.provides[name] != owner.version)
+        title = f"{name} is Conda's ({owner.name} {owner.version}{alias}), so pip may use only what Conda can give"
+        text += _block(title, _chains(solution, "conda", spec.conda, owner.name))
     explained = PipConflict(text, conflict.names, older_python_may_do=conflict.older_python_may_do)
     explained.hint = "check the names and `python`; then " + _LOOSEN
     return explained

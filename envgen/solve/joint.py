@@ -14,22 +14,22 @@ from envgen.errors import Unsolvable
 from envgen.formats import matchspec
 from envgen.formats.requirements import PipSpec, parse_spec
 from envgen.lock.model import CondaPackage, PipPackage, Solution
+from envgen.plan.spec import Spec
 from envgen.recipe.model import Recipe
 from envgen.solve import explain, provides
-from envgen.solve.channels import Channels, CondaQuestion
+from envgen.solve.build_environments import BuildEnvironments
+from envgen.solve.channels import Channels, CondaProblem
+from envgen.solve.conda_candidates import CondaCandidates, excluding
 from envgen.solve.engine import Engine
-from envgen.solve.offers import Offers, nowhere
 from envgen.solve.pip_half import Ask, Overlay, PipConflict, PipHalf
 from envgen.solve.releases import Releases
 from envgen.solve.target import Target
-from envgen.solve.workshop import Workshop
-from envgen.stack.spec import Spec
 
 MAX_ROUNDS = 20
 
 
 @dataclass(frozen=True)
-class Tools:
+class SolverContext:
     recipe: Recipe
     channels: Channels
     engine: Engine
@@ -37,7 +37,7 @@ class Tools:
 
 
 @dataclass(frozen=True)
-class Leanings:
+class Preferences:
     """What to stay close to, and what to insist on beyond the spec."""
 
     conda: tuple[CondaPackage, ...] = ()
@@ -50,7 +50,7 @@ class Leanings:
 
 
 @dataclass(frozen=True)
-class Solved:
+class JointSolution:
     conda: tuple[CondaPackage, ...]
     pip: tuple[PipPackage, ...]
     demands: dict[str, list[PipSpec]] = field(default_factory=dict)
@@ -58,27 +58,27 @@ class Solved:
 
 
 class JointSolve:
-    def __init__(self, tools: Tools, spec: Spec, leanings: Leanings) -> None:
-        self.tools, self.spec, self.leanings = tools, spec, leanings
+    def __init__(self, tools: SolverContext, spec: Spec, preferences: Preferences) -> None:
+        self.tools, self.spec, self.preferences = tools, spec, preferences
         self.channels = tools.channels
-        self.question = CondaQuestion(
+        self.problem = CondaProblem(
             spec.platform,
             tuple(dict.fromkeys(request.spec for request in spec.conda)),
-            (*(bound.spec for bound in spec.conda_bounds), *leanings.conda_constraints),
+            (*(bound.spec for bound in spec.conda_bounds), *preferences.conda_constraints),
             spec.virtual_packages,
-            leanings.conda,
+            preferences.conda,
         )
         self.python = ""
         self.undated: list[str] = []
-        self.first_conflict: tuple[CondaQuestion, tuple[CondaPackage, ...], tuple[PipPackage, ...], list[str]] | None
+        self.first_conflict: tuple[CondaProblem, tuple[CondaPackage, ...], tuple[PipPackage, ...], list[str]] | None
         self.first_conflict = None
         self.pip_conflict: PipConflict | None = None
 
-    def _with(self, *constraints: str) -> CondaQuestion:
-        return dataclasses.replace(self.question, constraints=(*self.question.constraints, *constraints))
+    def _with(self, *constraints: str) -> CondaProblem:
+        return dataclasses.replace(self.problem, constraints=(*self.problem.constraints, *constraints))
 
-    def _solve_conda(self, question: CondaQuestion) -> tuple[CondaPackage, ...]:
-        records = self.tools.engine.solve_conda(self.channels, question)
+    def _solve_conda(self, problem: CondaProblem) -> tuple[CondaPackage, ...]:
+        records = self.tools.engine.solve_conda(self.channels, problem)
         self.undated = [record.name.normalized for record in records if not record.timestamp]
         return provides.with_provides(self.channels, self.channels.packages(records))
 
@@ -92,39 +92,37 @@ class JointSolve:
             tuple(spec for spec in map(parse_spec, texts) if spec.applies(target.markers))
             for texts in (
                 [request.spec for request in self.spec.pip],
-                [*(bound.spec for bound in self.spec.bounds), *self.leanings.pip_constraints],
+                [*(bound.spec for bound in self.spec.bounds), *self.preferences.pip_constraints],
             )
         )
         hashes = {spec.name: spec.hashes for spec in self.roots if spec.hashes}
-        releases = Releases(self.channels.fetcher, recipe, target, {p.file for p in self.leanings.pip}, hashes)
-        self.workshop = Workshop(self.channels, recipe, target, conda, tools.run_code)
-        self.offers = Offers(self.channels, self.question, target)
-        self.pip = PipHalf(
-            tools.engine, releases, self.workshop.reader(), self.leanings.pip, self.workshop.install_rest
-        )
+        releases = Releases(self.channels.fetcher, recipe, target, {p.file for p in self.preferences.pip}, hashes)
+        self.builds = BuildEnvironments(self.channels, recipe, target, conda, tools.run_code)
+        self.candidates = CondaCandidates(self.channels, self.problem, target)
+        self.pip = PipHalf(tools.engine, releases, self.builds.reader(), self.preferences.pip, self.builds.install_rest)
 
-    def run(self) -> Solved:
+    def run(self) -> JointSolution:
         try:
-            conda = self._solve_conda(self.question)
+            conda = self._solve_conda(self.problem)
         except Unsolvable as error:
-            if not self.leanings.explain:
+            if not self.preferences.explain:
                 raise
-            raise explain.conda_conflict(self.channels, self.spec, self.question, error.message) from None
-        preferred = {package.name: package.version for package in self.leanings.pip}
+            raise explain.conda_conflict(self.channels, self.spec, self.problem, error.message) from None
+        preferred = {package.name: package.version for package in self.preferences.pip}
         for _ in range(MAX_ROUNDS):
             target = Target.of(self.spec.platform, Solution(conda=conda).python, self.spec.virtual_packages)
             if target.python != self.python:
                 self._start(conda, target)
-            self.workshop.conda = conda
-            self.offers.start_round(conda)
+            self.builds.conda = conda
+            self.candidates.start_round(conda)
             try:
-                ask = Ask(self.roots, self.bounds, preferred, self.offers, self.leanings.may_step_down)
+                ask = Ask(self.roots, self.bounds, preferred, self.candidates, self.preferences.may_step_down)
                 overlay = self.pip.resolve(ask)
             except PipConflict as conflict:
                 conda = self._without_owner(conflict, conda)
                 continue
             demands = self._demands(overlay)
-            current = self.offers.current()
+            current = self.candidates.current()
             if all(spec.allows(current[name]) for name in current for spec in demands.get(name, ())):
                 return self._solved(conda, overlay, demands, target)
             conda = self._carry(demands, conda, overlay)
@@ -137,7 +135,7 @@ class JointSolve:
         """All that is asked of the distributions that Conda has provided."""
         demands: dict[str, list[PipSpec]] = {}
         for spec in (*(spec for specs in overlay.demands.values() for spec in specs), *self.bounds):
-            if spec.name in self.offers.holders and spec.specifier:
+            if spec.name in self.candidates.owners and spec.specifier:
                 demands.setdefault(spec.name, []).append(spec)
         return demands
 
@@ -145,41 +143,41 @@ class JointSolve:
         self, demands: dict[str, list[PipSpec]], conda: tuple[CondaPackage, ...], overlay: Overlay
     ) -> tuple[CondaPackage, ...]:
         """The next Conda half; or the same one, and a narrower offer."""
-        constraints = {name: self.offers.constraint(name, specs) for name, specs in sorted(demands.items())}
+        constraints = {name: self.candidates.constraint(name, specs) for name, specs in sorted(demands.items())}
 
-        def asking(names: list[str]) -> CondaQuestion:
+        def asking(names: list[str]) -> CondaProblem:
             return self._with(*(constraints[name] for name in names))
 
         if self.channels.is_solvable(asking(list(constraints))):
             return self._solve_conda(asking(list(constraints)))
         clash = explain.smallest_clash(list(constraints), lambda names: not self.channels.is_solvable(asking(names)))
         self.first_conflict = self.first_conflict or (asking(clash), conda, overlay.packages, clash)
-        movable = [name for name in clash if name in overlay.demands and name in self.offers.current()]
+        movable = [name for name in clash if name in overlay.demands and name in self.candidates.current()]
         if not movable:
             raise self._conflict() or Unsolvable("the bounds cannot be met")
         if len(movable) == 1:
-            self.offers.withdraw(movable[0], demands[movable[0]])
+            self.candidates.withdraw(movable[0], demands[movable[0]])
         else:
-            self.offers.keep_apart(movable[0], demands[movable[0]], movable[1], demands[movable[1]])
+            self.candidates.keep_apart(movable[0], demands[movable[0]], movable[1], demands[movable[1]])
         return conda
 
     def _without_owner(self, conflict: PipConflict, conda: tuple[CondaPackage, ...]) -> tuple[CondaPackage, ...]:
         """pip needs what Conda cannot give. That is the end, unless Conda can do without the package."""
-        asked = {matchspec.split(text).name for text in self.question.specs}
-        stepping_down = self.leanings.may_step_down and conflict.older_python_may_do
-        for name in conflict.names if self.leanings.explain and not stepping_down else ():
-            holder = self.offers.holders[name].name if name in self.offers.current() else None
-            if holder and holder not in asked and self.channels.is_solvable(self._with(nowhere(holder))):
+        asked = {matchspec.split(text).name for text in self.problem.specs}
+        stepping_down = self.preferences.may_step_down and conflict.older_python_may_do
+        for name in conflict.names if self.preferences.explain and not stepping_down else ():
+            owner = self.candidates.owners[name].name if name in self.candidates.current() else None
+            if owner and owner not in asked and self.channels.is_solvable(self._with(excluding(owner))):
                 self.pip_conflict = self.pip_conflict or explain.pip_conflict(self.spec, conflict, conda)
-                self.question = self._with(nowhere(holder))
-                return self._solve_conda(self.question)
+                self.problem = self._with(excluding(owner))
+                return self._solve_conda(self.problem)
         if stepping_down:
             raise explain.pip_conflict(self.spec, conflict, conda) from None
         raise self._conflict() or self.pip_conflict or explain.pip_conflict(self.spec, conflict, conda)
 
     def _conflict(self) -> Unsolvable | None:
         """The first clash is the one to show: it is between the versions that each half would like best."""
-        if self.first_conflict is None or not self.leanings.explain:
+        if self.first_conflict is None or not self.preferences.explain:
             return None
         return explain.halves_conflict(self.channels, self.spec, *self.first_conflict)
 
@@ -189,13 +187,13 @@ class JointSolve:
         overlay: Overlay,
         demands: dict[str, list[PipSpec]],
         target: Target,
-    ) -> Solved:
+    ) -> JointSolution:
         # A source builds against the versions that it will run beside, where its requirements allow.
         versions = {
-            **self.offers.current(),
+            **self.candidates.current(),
             **{package.name: package.version for package in overlay.packages},
         }
-        pip = self.workshop.with_build_sets(overlay, target, versions, self.leanings.pip)
+        pip = self.builds.with_build_sets(overlay, target, versions, self.preferences.pip)
 
         def extras_of(package: CondaPackage) -> dict[str, tuple[str, ...]]:
             return {e: specs for name in package.provides for e, specs in overlay.provided_extras.get(name, {}).items()}
@@ -204,4 +202,4 @@ class JointSolve:
         if self.tools.recipe.as_of and (undated := sorted([*self.undated, *overlay.undated])):
             notes.append(f"these files carry no date, so `as-of` let them through: {', '.join(undated)}")
         conda = tuple(dataclasses.replace(package, extras=extras_of(package)) for package in conda)
-        return Solved(conda, pip, demands, tuple(notes))
+        return JointSolution(conda, pip, demands, tuple(notes))

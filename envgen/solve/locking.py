@@ -7,22 +7,23 @@ from collections.abc import Collection, Mapping, Sequence
 
 from envgen.errors import InputError, Unsolvable, did_you_mean
 from envgen.formats.requirements import PipSpec, parse_spec
+from envgen.frameworks.detection import frameworks_in
 from envgen.lock.graph import Graph, assign_groups
 from envgen.lock.model import Inputs, Lock, Solution
+from envgen.plan import inputs, planning
+from envgen.plan.review import holding, review, with_locked_cuda
+from envgen.plan.spec import Spec
 from envgen.recipe.model import Manager, Recipe, Request
 from envgen.solve import engine, pins
 from envgen.solve.channels import Channels
-from envgen.solve.joint import Solved, Tools
+from envgen.solve.joint import JointSolution, SolverContext
 from envgen.solve.target import Target
 from envgen.sources.fetcher import Fetcher
-from envgen.stack import inputs, planning
-from envgen.stack.found import frameworks_in, holding, review, with_locked_cuda
-from envgen.stack.spec import Spec
 
 _MAX_PLANS = 6
 
 
-def _solution(recipe: Recipe, spec: Spec, solved: Solved) -> Solution:
+def _solution(recipe: Recipe, spec: Spec, solved: JointSolution) -> Solution:
     solution = Solution(conda=solved.conda, pip=solved.pip)
     markers = Target.of(spec.platform, solution.python, spec.virtual_packages).markers
     roots: dict[str, list[tuple[Manager, str]]] = {}
@@ -38,7 +39,7 @@ def _solution(recipe: Recipe, spec: Spec, solved: Solved) -> Solution:
         virtual_packages=spec.virtual_packages,
         stacks=tuple(with_locked_cuda(stack, solution) for stack in spec.stacks),
         choices=spec.choices
-        + tuple(choice for choice in spec.bound_reasons + spec.idle_reasons if graph.find(choice.subject)),
+        + tuple(choice for choice in spec.bound_reasons + spec.unused_bound_reasons if graph.find(choice.subject)),
         activation=spec.activation,
         added=Inputs(
             tuple(request.spec for request in spec.conda if request not in recipe.conda),
@@ -48,7 +49,9 @@ def _solution(recipe: Recipe, spec: Spec, solved: Solved) -> Solution:
     )
 
 
-def _solve_planned(tools: Tools, spec: Spec, previous: Solution, update: Collection[str]) -> tuple[Spec, Solved]:
+def _solve_planned(
+    tools: SolverContext, spec: Spec, previous: Solution, update: Collection[str]
+) -> tuple[Spec, JointSolution]:
     """Plan and solve in turn, since which frameworks are there, and in which versions, shows only in a solution."""
     settled: tuple[Request, ...] = ()
     for _ in range(_MAX_PLANS):
@@ -61,17 +64,17 @@ def _solve_planned(tools: Tools, spec: Spec, previous: Solution, update: Collect
     raise Unsolvable("the choice of framework releases did not settle", "pin the framework's version")
 
 
-def _without(solved: Solved, bounds: Sequence[Request]) -> dict[str, list[PipSpec]]:
+def _without(solved: JointSolution, bounds: Sequence[Request]) -> dict[str, list[PipSpec]]:
     dropped = {parse_spec(bound.spec) for bound in bounds}
     kept = {name: [spec for spec in specs if spec not in dropped] for name, specs in solved.demands.items()}
     return {name: specs for name, specs in kept.items() if specs}
 
 
-def _lock_platform(tools: Tools, fresh: Spec, previous: Solution, update: Collection[str]) -> Solution:
+def _lock_platform(tools: SolverContext, fresh: Spec, previous: Solution, update: Collection[str]) -> Solution:
     report, platform = tools.channels.fetcher.report, fresh.platform
     report.step(f"Solving for {platform}")
     moving = {package.name for name in update for package in Graph(previous).find(name)}
-    kept = [each for each in frameworks_in(previous) if not moving & {each.package, each.holder}]
+    kept = [each for each in frameworks_in(previous) if not moving & {each.package, each.owner}]
     try:
         spec, solved = _solve_planned(tools, planning.plan(tools.recipe, platform, kept), previous, update)
     except (Unsolvable, InputError):
@@ -94,7 +97,7 @@ def adopt(recipe: Recipe, pins: Mapping[str, Solution]) -> Lock:
     solutions = {}
     for platform, pinned in pins.items():
         spec = planning.plan(recipe, platform, frameworks_in(pinned), solved=True)
-        solutions[platform] = _solution(recipe, spec, Solved(pinned.conda, pinned.pip))
+        solutions[platform] = _solution(recipe, spec, JointSolution(pinned.conda, pinned.pip))
     return Lock(recipe, solutions)
 
 
@@ -114,7 +117,7 @@ def make_lock(
             raise InputError(f"`{name}` is not in the lock", did_you_mean(name, known, "`envgen list` shows what is"))
     # Planning refuses what cannot work, before anything is fetched.
     specs = [planning.plan(recipe, platform) for platform in platforms]
-    tools = Tools(recipe, Channels(fetcher, recipe), engine.named(engine_name or recipe.engine), run_code)
+    tools = SolverContext(recipe, Channels(fetcher, recipe), engine.named(engine_name or recipe.engine), run_code)
     return Lock(
         recipe,
         {s.platform: _lock_platform(tools, s, previous.get(s.platform, Solution()), update) for s in specs},

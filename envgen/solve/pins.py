@@ -12,12 +12,12 @@ from rattler import Version as CondaVersion
 from envgen.errors import EnvgenError, Unsolvable
 from envgen.formats import matchspec
 from envgen.formats.requirements import parse_spec
+from envgen.install.conda_half import to_record
 from envgen.lock.graph import Graph
 from envgen.lock.model import CondaPackage, PipPackage, Solution, series
-from envgen.prefix.conda_half import to_record
-from envgen.solve.joint import JointSolve, Leanings, Solved, Tools
+from envgen.plan.spec import Spec
+from envgen.solve.joint import JointSolution, JointSolve, Preferences, SolverContext
 from envgen.solve.pip_half import PipConflict
-from envgen.stack.spec import Spec
 
 _OLDEST_PYTHON = 6
 
@@ -35,21 +35,21 @@ def _fits_pip(spec: Spec, name: str, version: str) -> bool:
     return all(s.allows(version) and not s.location for s in specs if s.name == name and not s.marker)
 
 
-def _held(spec: Spec, leanings: Leanings) -> Leanings:
+def _held(spec: Spec, preferences: Preferences) -> Preferences:
     """The pins as constraints, except those that the spec itself rules out."""
-    conda = (f"{p.name} =={p.version} {p.build}" for p in leanings.conda if _fits_conda(spec, p))
-    pip = (f"{p.name}=={p.version}" for p in leanings.pip if p.index and _fits_pip(spec, p.name, p.version))
+    conda = (f"{p.name} =={p.version} {p.build}" for p in preferences.conda if _fits_conda(spec, p))
+    pip = (f"{p.name}=={p.version}" for p in preferences.pip if p.index and _fits_pip(spec, p.name, p.version))
     return dataclasses.replace(
-        leanings,
-        conda_constraints=(*leanings.conda_constraints, *conda),
-        pip_constraints=(*leanings.pip_constraints, *pip),
+        preferences,
+        conda_constraints=(*preferences.conda_constraints, *conda),
+        pip_constraints=(*preferences.pip_constraints, *pip),
         explain=False,
     )
 
 
-def _on_a_python_that_works(tools: Tools, spec: Spec, leanings: Leanings) -> Solved:
+def _on_a_python_that_works(tools: SolverContext, spec: Spec, preferences: Preferences) -> JointSolution:
     """Where the recipe leaves Python open, step down from one that the overlay has no wheels for."""
-    solve = JointSolve(tools, spec, dataclasses.replace(leanings, may_step_down=True))
+    solve = JointSolve(tools, spec, dataclasses.replace(preferences, may_step_down=True))
     reason, obstacle = "", None
     while True:
         try:
@@ -70,23 +70,23 @@ def _on_a_python_that_works(tools: Tools, spec: Spec, leanings: Leanings) -> Sol
             return dataclasses.replace(solved, notes=(note, *solved.notes)) if reason else solved
         if int(solve.python.split(".")[1]) <= _OLDEST_PYTHON:
             break
-        older = (*leanings.conda_constraints, f"python <{series(solve.python)}.0a0")
-        stepped = dataclasses.replace(leanings, conda_constraints=older, may_step_down=True, explain=False)
+        older = (*preferences.conda_constraints, f"python <{series(solve.python)}.0a0")
+        stepped = dataclasses.replace(preferences, conda_constraints=older, may_step_down=True, explain=False)
         solve = JointSolve(tools, spec, stepped)
     try:
-        return JointSolve(tools, spec, leanings).run()
+        return JointSolve(tools, spec, preferences).run()
     except Unsolvable as error:
         # What stood in the way on a Python that has the wheels says more than the lack of them on the newest.
         raise obstacle or error from None
 
 
-def _keeping(tools: Tools, spec: Spec, leanings: Leanings) -> Solved:
-    if leanings.conda or leanings.pip:
+def _keeping(tools: SolverContext, spec: Spec, preferences: Preferences) -> JointSolution:
+    if preferences.conda or preferences.pip:
         try:
-            return JointSolve(tools, spec, _held(spec, leanings)).run()
+            return JointSolve(tools, spec, _held(spec, preferences)).run()
         except Unsolvable:
             pass
-    return _on_a_python_that_works(tools, spec, leanings)
+    return _on_a_python_that_works(tools, spec, preferences)
 
 
 def _newer(old: CondaPackage | PipPackage, new: CondaPackage | PipPackage) -> bool:
@@ -97,20 +97,20 @@ def _newer(old: CondaPackage | PipPackage, new: CondaPackage | PipPackage) -> bo
     return bool(new.index) and Version(new.version) >= Version(old.version)
 
 
-def solve(tools: Tools, spec: Spec, previous: Solution, update: Collection[str] = ()) -> Solved:
+def solve(tools: SolverContext, spec: Spec, previous: Solution, update: Collection[str] = ()) -> JointSolution:
     """`update` names packages that are to be as new as they can, whatever that forces."""
-    leanings = Leanings(previous.conda, previous.pip)
+    preferences = Preferences(previous.conda, previous.pip)
     moving = [package for name in update for package in Graph(previous).find(name)]
     if not moving:
-        return _keeping(tools, spec, leanings)
-    staying = Leanings(
+        return _keeping(tools, spec, preferences)
+    staying = Preferences(
         tuple(p for p in previous.conda if p not in moving), tuple(p for p in previous.pip if p not in moving)
     )
 
     # A solve with no pins shows how far they can go.
     python = () if previous.python in moving else (f"python {series(previous.python.version)}.*",)
     try:
-        ahead = JointSolve(tools, spec, Leanings(conda_constraints=python, explain=False)).run()
+        ahead = JointSolve(tools, spec, Preferences(conda_constraints=python, explain=False)).run()
     except EnvgenError:
         return _keeping(tools, spec, staying)
     graph = Graph(Solution(conda=ahead.conda, pip=ahead.pip))

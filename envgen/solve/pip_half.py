@@ -18,13 +18,13 @@ from typing import Protocol
 from packaging.version import Version
 
 from envgen.errors import EnvgenError, Unsolvable
-from envgen.formats.metadata import Needs
+from envgen.formats.metadata import Dependencies
 from envgen.formats.requirements import PipSpec, is_url
+from envgen.install.overlay import Interpreter
 from envgen.lock.model import PipPackage
-from envgen.prefix.overlay import Interpreter
 from envgen.redaction import holds_secret
-from envgen.solve import source_reader, view
-from envgen.solve.engine import Engine, PipQuestion
+from envgen.solve import candidate_index, source_reader
+from envgen.solve.engine import Engine, PipProblem
 from envgen.solve.provides import pip_version
 from envgen.solve.releases import Release, Releases
 from envgen.solve.source_reader import Reading, SourceReader
@@ -39,7 +39,7 @@ class Provided(Protocol):
 
     def versions(self, name: str) -> list[str]: ...
 
-    def needs(self, name: str, version: str) -> Needs: ...
+    def needs(self, name: str, version: str) -> Dependencies: ...
 
     def read_extras(self, name: str) -> bool:
         """Learn what its extras require. False if that was known."""
@@ -52,8 +52,8 @@ class NothingProvided:
     def versions(self, name: str) -> list[str]:
         return []
 
-    def needs(self, name: str, version: str) -> Needs:
-        return Needs()
+    def needs(self, name: str, version: str) -> Dependencies:
+        return Dependencies()
 
     def read_extras(self, name: str) -> bool:
         return False
@@ -89,7 +89,7 @@ class Ask:
 
 
 class PipHalf:
-    """Keeps what it has read from one question to the next."""
+    """Keeps what it has read from one problem to the next."""
 
     def __init__(
         self,
@@ -112,7 +112,7 @@ class PipHalf:
         self.must_build: set[str] = set()
         self.asked_for: set[str] = set()
         self.ruled_out = False
-        self._needs: dict[tuple[str, str], Needs] = {}
+        self._needs: dict[tuple[str, str], Dependencies] = {}
 
     # What the view shows
 
@@ -132,7 +132,7 @@ class PipHalf:
             if release.is_wheel or wheel is None or release.version < wheel
         }
 
-    def _declared_needs(self, name: str, version: str) -> Needs | None:
+    def _declared_needs(self, name: str, version: str) -> Dependencies | None:
         if name in self.owned:
             return self.ask.provided.needs(name, version)
         if direct := self._direct(name):
@@ -140,7 +140,7 @@ class PipHalf:
         if (name, version) not in self._needs:
             release = self.releases.project(name).releases.get(Version(version))
             if release and not release.is_wheel and release.link.file not in self.readings:
-                return Needs()
+                return Dependencies()
             metadata = release and (
                 self.releases.wheel_metadata(release) if release.is_wheel else self.readings[release.link.file].metadata
             )
@@ -150,7 +150,7 @@ class PipHalf:
             self._needs[name, version] = metadata.needs(self.releases.target.markers)
         return self._needs[name, version]
 
-    def needs(self, name: str, version: str) -> Needs | None:
+    def needs(self, name: str, version: str) -> Dependencies | None:
         """A requirement by address stays hidden until the package that has it is chosen, and it is read."""
         if (declared := self._declared_needs(name, version)) is None:
             return None
@@ -158,7 +158,7 @@ class PipHalf:
         def known(specs: tuple[PipSpec, ...]) -> tuple[PipSpec, ...]:
             return tuple(spec for spec in specs if not spec.location or self._direct(spec.name))
 
-        return Needs(known(declared.requires), {extra: known(specs) for extra, specs in declared.extras.items()})
+        return Dependencies(known(declared.requires), {extra: known(specs) for extra, specs in declared.extras.items()})
 
     # The passes
 
@@ -177,7 +177,7 @@ class PipHalf:
                     raise self._conflict(error.message) from None
                 continue
             edges = list(self._edges(chosen))
-            if not self._learn(chosen, edges):
+            if not self._read_chosen(chosen, edges):
                 return self._overlay(chosen, edges)
         raise EnvgenError(f"the pip half did not settle in {MAX_PASSES} passes", "pin the packages that you care about")
 
@@ -194,8 +194,8 @@ class PipHalf:
             raise PipConflict(f"{taken[0]} is asked for by address or path, but Conda also brings it.", taken)
         if not (roots := self._roots()):
             return {}
-        with view.serving(self) as url:
-            question = PipQuestion(
+        with candidate_index.serving(self) as url:
+            problem = PipProblem(
                 url,
                 tuple(map(str, roots)),
                 tuple(str(spec.plain) for spec in self.ask.constraints if spec.specifier),
@@ -204,7 +204,7 @@ class PipHalf:
                 self.releases.target.python,
                 self.reader.python_with,
             )
-            return self.engine.resolve_pip(self.releases.fetcher, question)
+            return self.engine.resolve_pip(self.releases.fetcher, problem)
 
     def _reconsider(self, complaint: str) -> bool:
         """Whether the resolver failed on a picture that has since changed, or that was narrowed by choice."""
@@ -226,7 +226,7 @@ class PipHalf:
             for extra in ("", *edge[2].extras):
                 if name in chosen and (name, extra) not in seen and (extra or name not in self.owned):
                     seen.add((name, extra))
-                    needs = self._declared_needs(name, chosen[name]) or Needs()
+                    needs = self._declared_needs(name, chosen[name]) or Dependencies()
                     queue.extend((name, extra, spec) for spec in needs.of(extra))
 
     def _release(self, name: str, chosen: Mapping[str, str]) -> Release | None:
@@ -234,7 +234,7 @@ class PipHalf:
             return None
         return self.releases.project(name).releases.get(Version(chosen[name]))
 
-    def _learn(self, chosen: Mapping[str, str], edges: list[tuple[str, str, PipSpec]]) -> bool:
+    def _read_chosen(self, chosen: Mapping[str, str], edges: list[tuple[str, str, PipSpec]]) -> bool:
         """Look into what was chosen unread. Says whether that calls for another pass."""
         specs = [spec for _, _, spec in edges]
         for name in sorted(self.asked_for) if self.ask.may_step_down else ():
@@ -304,7 +304,7 @@ class PipHalf:
         package = dataclasses.replace(self.releases.package(release), isolated=self._isolated(release.name))
         reading = self.readings[release.link.file] = self._read(package, rest)
         usable = self.releases.admit(release, reading.metadata)
-        return not usable or reading.metadata.needs(self.releases.target.markers) != Needs()
+        return not usable or reading.metadata.needs(self.releases.target.markers) != Dependencies()
 
     def _read_location(self, spec: PipSpec, rest: Overlay | None = None) -> None:
         if spec.location in self.located:

@@ -9,8 +9,8 @@ from packaging.version import Version
 from rattler import Version as CondaVersion
 
 from envgen.lock.model import Lock, Solution
-from envgen.platforms import host_platform
 from envgen.recipe.model import Recipe
+from envgen.system.platform import host_platform
 
 
 def platforms_of(recipe: Recipe, previous: Mapping[str, Solution]) -> tuple[str, ...]:

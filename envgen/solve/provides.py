@@ -18,8 +18,8 @@ from rattler.package_streaming import PackageArchive, fetch_raw_package_file_fro
 from envgen.errors import EnvgenError
 from envgen.formats import matchspec
 from envgen.formats.metadata import Metadata
+from envgen.install.contents import split_metadata_name
 from envgen.lock.model import CondaPackage
-from envgen.prefix.contents import split_metadata_name
 from envgen.solve.channels import Channels
 from envgen.sources import remote_zip
 
@@ -76,13 +76,13 @@ async def _read(channels: Channels, package: CondaPackage, *paths: str) -> str:
 
 async def _entries(channels: Channels, package: CondaPackage, limit: asyncio.Semaphore) -> list[str]:
     cache = channels.fetcher.cache
-    found: list[str] | None = cache.fact("entries", package.sha256)
+    found: list[str] | None = cache.get("entries", package.sha256)
     if found is None:
         async with limit:
             text = await _read(channels, package, "info/paths.json", "info/files")
         paths = [each["_path"] for each in json.loads(text)["paths"]] if text[:1] == "{" else text.splitlines()
         found = sorted({entry[0] for path in paths if (entry := _ENTRY.match(path))})
-        cache.learn(found, "entries", package.sha256)
+        cache.put(found, "entries", package.sha256)
     return found
 
 
@@ -133,12 +133,12 @@ def with_provides(channels: Channels, packages: Sequence[CondaPackage]) -> tuple
 def metadata_of(channels: Channels, package: CondaPackage, distribution: str) -> Metadata:
     """Needed only to learn what a distribution's extras require."""
     cache, key = channels.fetcher.cache, ("conda-metadata", package.sha256, distribution)
-    if (text := cache.fact(*key)) is None:
+    if (text := cache.get(*key)) is None:
         text = ""
         for entry in _all_entries(channels, [package])[0]:
             if split_metadata_name(entry.rpartition("/")[2])[0] == distribution:
                 names = ["METADATA"] if entry.endswith(".dist-info") else ["PKG-INFO", "requires.txt"]
                 texts = [asyncio.run(_read(channels, package, f"{entry}/{name}")) for name in names]
                 text = str(Metadata(texts[0]).with_egg_requirements("".join(texts[1:])))
-        cache.learn(text, *key)
+        cache.put(text, *key)
     return Metadata(text)

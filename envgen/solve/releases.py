@@ -78,10 +78,10 @@ class Releases:
         self.hashes = hashes
         self.projects: dict[str, Project] = {}
         self._metadata: dict[str, Metadata] = {}
-        self._turns: dict[str, threading.Lock] = {}
+        self._locks: dict[str, threading.Lock] = {}
 
     def project(self, name: str) -> Project:
-        with self._turns.setdefault(name, threading.Lock()):
+        with self._locks.setdefault(name, threading.Lock()):
             if name not in self.projects:
                 self.projects[name] = self._read_project(name)
             return self.projects[name]
@@ -151,14 +151,14 @@ class Releases:
     def wheel_metadata(self, release: Release) -> Metadata | None:
         """None if the wheel turns out to be unusable."""
         link, project = release.link, self.project(release.name)
-        with self._turns.setdefault(link.file, threading.Lock()):
+        with self._locks.setdefault(link.file, threading.Lock()):
             if link.file not in self._metadata:
                 key = ("metadata", project.index, link.sha256)
-                if (text := self.fetcher.cache.fact(*key)) is None:
+                if (text := self.fetcher.cache.get(*key)) is None:
                     assert project.listing
                     text = str(Metadata(wheel_metadata.fetch(self.fetcher, project.listing.address(link), link)))
                     if text and link.sha256:
-                        self.fetcher.cache.learn(text, *key)
+                        self.fetcher.cache.put(text, *key)
                 self._metadata[link.file] = Metadata(text)
         return self._metadata[link.file] if self.admit(release, self._metadata[link.file]) else None
 

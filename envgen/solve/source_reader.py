@@ -11,9 +11,9 @@ from envgen.errors import EnvgenError
 from envgen.formats import pyproject, requirements
 from envgen.formats.metadata import Metadata, admits_python
 from envgen.formats.requirements import PipSpec
+from envgen.install import building
+from envgen.install.overlay import Interpreter
 from envgen.lock.model import PipPackage
-from envgen.prefix import building
-from envgen.prefix.overlay import Interpreter
 from envgen.solve.target import Target
 from envgen.sources import wheel_metadata
 from envgen.sources.fetcher import Fetcher
@@ -85,7 +85,7 @@ class SourceReader:
         if not self.run_code:
             raise EnvgenError(f"reading {what} would run its code, which --no-scripts forbids", "use a wheel of it")
         key = ("source", package.identity, str(self.target.minor), str(package.isolated))
-        if not package.is_folder and (known := self.fetcher.cache.fact(*key)):
+        if not package.is_folder and (known := self.fetcher.cache.get(*key)):
             return Reading(Metadata(known[0]), tuple(known[1]))
         self.fetcher.report.step(f"Reading the requirements of {what}")
         with self.fetcher.cache.scratch() as scratch:
@@ -98,7 +98,7 @@ class SourceReader:
                 reading = Reading(self._metadata(rest(scratch / "env"), tree, scratch, what))
             else:
                 reading = self._in_isolation(package, tree, scratch, declared)
-        self.fetcher.cache.learn([str(reading.metadata), reading.build_requires], *key)
+        self.fetcher.cache.put([str(reading.metadata), reading.build_requires], *key)
         return reading
 
     def _in_isolation(self, package: PipPackage, tree: Path, scratch: Path, declared: Metadata | None) -> Reading:

@@ -11,7 +11,7 @@ from packaging import tags
 from packaging.version import Version
 
 from envgen.lock.model import CondaPackage
-from envgen.platforms import PLATFORMS, family
+from envgen.model.platforms import PLATFORMS, family
 
 _OLD_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urljoin
 
-from envgen.errors import EnvgenError, Stopped
+from envgen.cache import Cache
+from envgen.errors import Cancelled, EnvgenError
 from envgen.files import sha256_of
 from envgen.formats import simple_index
 from envgen.formats.simple_index import Link
 from envgen.lock.model import CondaPackage, Package
-from envgen.progress import Reporter
-from envgen.sources.addresses import Address, Addresses
-from envgen.sources.cache import Cache
+from envgen.reporting import Reporter
+from envgen.sources.urls import Endpoint, Urls
 
 if TYPE_CHECKING:
     import requests
@@ -36,11 +36,11 @@ _CHUNK = 1 << 20
 class Listing(list[Link]):
     """The files that one page offers."""
 
-    def __init__(self, page: Address, links: Iterable[Link]) -> None:
+    def __init__(self, page: Endpoint, links: Iterable[Link]) -> None:
         super().__init__(links)
         self.page = page
 
-    def address(self, link: Link) -> Address:
+    def address(self, link: Link) -> Endpoint:
         found = self.page.follow(urljoin(self.page.url, link.href))
         if found.is_local and not self.page.is_local:
             raise EnvgenError(f"{self.page.described} links to a file on this machine", "use another index")
@@ -55,7 +55,7 @@ class Fetcher:
         self.cache = cache
         self.report = report
         self.offline = offline
-        self.addresses = Addresses(root)
+        self.addresses = Urls(root)
         # Files that a bundle has put in the cache.
         self.bundled: set[str] = set()
         self.stop = threading.Event()
@@ -77,7 +77,7 @@ class Fetcher:
             futures = [pool.submit(work, item) for item in items]
             for future in as_completed(futures):
                 # Work that was stopped is not the cause: that is in another future, here or further out.
-                if not isinstance(future.exception(), Stopped):
+                if not isinstance(future.exception(), Cancelled):
                     future.result()
         except Exception:
             if not self.stop.is_set():  # Otherwise an outer call is stopping this one.
@@ -103,7 +103,7 @@ class Fetcher:
                 self._listings[key] = found
             return self._listings[key]
 
-    def _remote_listing(self, base: Address, page: Address, project: str) -> Listing | None:
+    def _remote_listing(self, base: Endpoint, page: Endpoint, project: str) -> Listing | None:
         from envgen.sources.http import Damaged, Refused
 
         def read(response: requests.Response) -> Listing:
@@ -162,9 +162,9 @@ class Fetcher:
     def keep_file(self, path: Path) -> Path:
         return self.keep(_chunks(path), path.name, "", "")
 
-    def download(self, address: Address, file: str, sha256: str = "", size: int = 0) -> Path:
+    def download(self, address: Endpoint, file: str, sha256: str = "", size: int = 0) -> Path:
         """The file in the cache. Its folder's name is its sha256."""
-        with self.cache.turn("file", sha256 or address.url):
+        with self.cache.lock("file", sha256 or address.url):
             try:
                 if address.is_local and not address.path.is_file():
                     raise EnvgenError(f"cannot fetch {file}: it is not at {address.label}", "check the path")
@@ -178,14 +178,14 @@ class Fetcher:
                 hint = "make room, or set ENVGEN_CACHE_DIR to another folder"
                 raise EnvgenError(f"cannot save {file} in the cache: {error.strerror}", hint) from None
 
-    def _receive(self, address: Address, file: str, sha256: str, size: int, response: requests.Response) -> Path:
+    def _receive(self, address: Endpoint, file: str, sha256: str, size: int, response: requests.Response) -> Path:
         from envgen.sources.http import Damaged
 
         def chunks(advance: Callable[[int], None]) -> Iterator[bytes]:
             received = 0
             for chunk in response.raw.stream(_CHUNK, decode_content=False):
                 if self.stop.is_set():
-                    raise Stopped(f"stopped fetching {file}")
+                    raise Cancelled(f"stopped fetching {file}")
                 advance(received := received + len(chunk))
                 yield chunk
             if received < size and "Content-Length" not in response.headers:
@@ -194,7 +194,7 @@ class Fetcher:
         with self.report.transfer(file, size or int(response.headers.get("Content-Length") or 0)) as advance:
             return self.keep(chunks(advance), file, sha256, address.described)
 
-    def locate(self, package: Package) -> Address:
+    def locate(self, package: Package) -> Endpoint:
         """Where this machine finds a locked package's file."""
         if isinstance(package, CondaPackage):
             return self.addresses.channel(package.channel).join(package.subdir, package.file)
@@ -236,7 +236,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
         yield from iter(lambda: source.read(_CHUNK), b"")
 
 
-def _local_listing(page: Address) -> Listing | None:
+def _local_listing(page: Endpoint) -> Listing | None:
     html = page.path / "index.html" if page.path.is_dir() else page.path
     if html.is_file():
         return Listing(page.follow(html.as_uri()), simple_index.parse(html.read_bytes(), "text/html"))

@@ -56,7 +56,7 @@ class Repository:
     def resolve(self, ref: str = "") -> str:
         """The full commit that a ref, by default the location's own, names now."""
         ref = ref or self.ref or "refs/default"
-        with self.fetcher.cache.turn("git", self.label):
+        with self.fetcher.cache.lock("git", self.label):
             if self.has(ref):
                 return ref
             self._fetch("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")

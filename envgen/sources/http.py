@@ -13,9 +13,9 @@ import urllib3
 from requests.adapters import HTTPAdapter
 
 from envgen import __version__, settings
-from envgen.errors import EnvgenError, Stopped
-from envgen.sources.addresses import Address
-from envgen.sources.machine import Route
+from envgen.errors import Cancelled, EnvgenError
+from envgen.sources.config import Route
+from envgen.sources.urls import Endpoint
 
 T = TypeVar("T")
 USER_AGENT = f"envgen/{__version__}"
@@ -30,7 +30,7 @@ def pause_after(attempt: int) -> float:
 class Refused(EnvgenError):
     """The server's answer was a clear no."""
 
-    def __init__(self, address: Address, what: str, status: int) -> None:
+    def __init__(self, address: Endpoint, what: str, status: int) -> None:
         hint = "check the name and address; if a locked file is gone, `envgen lock` picks another"
         if status in (401, 403):
             hint = "check the login" if address.login else "give a login, as `${NAME}` in the address or in ~/.netrc"
@@ -97,7 +97,7 @@ class Http:
                 client.mount("http://", HTTPAdapter(pool_maxsize=32))
             return self._clients[id(route)]
 
-    def _open(self, address: Address, headers: Mapping[str, str]) -> requests.Response:
+    def _open(self, address: Endpoint, headers: Mapping[str, str]) -> requests.Response:
         bypass = requests.utils.should_bypass_proxies(address.url, no_proxy=None)
         return self._client(address.route).get(
             address.url,
@@ -110,7 +110,7 @@ class Http:
 
     def get(
         self,
-        address: Address,
+        address: Endpoint,
         what: str,
         read: Callable[[requests.Response], T],
         headers: Mapping[str, str] | None = None,
@@ -121,7 +121,7 @@ class Http:
         cause, pause = "", 0.0
         for attempt in range(tries):
             if self.stop.wait(min(pause, _LONGEST_PAUSE)):
-                raise Stopped(f"{failure}: stopped")
+                raise Cancelled(f"{failure}: stopped")
             pause = pause_after(attempt)
             try:
                 with self._open(address, headers or {}) as response:

@@ -10,9 +10,9 @@ from typing import IO, Any, cast
 
 import requests
 
-from envgen.sources.addresses import Address
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.http import Damaged
+from envgen.sources.urls import Endpoint
 
 _SMALL = 1 << 18
 
@@ -24,7 +24,7 @@ class _NoRanges(Exception):
 class _RemoteFile(io.RawIOBase):
     """A file that `zipfile` can seek in, fetched piece by piece."""
 
-    def __init__(self, fetcher: Fetcher, address: Address, file: str, size: int) -> None:
+    def __init__(self, fetcher: Fetcher, address: Endpoint, file: str, size: int) -> None:
         self.fetcher, self.address, self.file = fetcher, address, file
         self.size, self.position = size, 0
         self.pieces: list[tuple[int, bytes]] = []
@@ -64,7 +64,7 @@ class _RemoteFile(io.RawIOBase):
 
 
 def read_part(
-    fetcher: Fetcher, address: Address, file: str, sha256: str, size: int, read: Callable[[IO[bytes]], str]
+    fetcher: Fetcher, address: Endpoint, file: str, sha256: str, size: int, read: Callable[[IO[bytes]], str]
 ) -> str:
     """`read` gets a file to seek in. With no range requests to be had, that is the whole download."""
     path = address.path if address.is_local and address.path.is_file() else sha256 and fetcher.cached(sha256, file)

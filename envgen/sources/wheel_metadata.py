@@ -10,9 +10,9 @@ from typing import IO
 
 from envgen.formats.simple_index import Link
 from envgen.sources import remote_zip
-from envgen.sources.addresses import Address
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.http import Refused
+from envgen.sources.urls import Endpoint
 
 
 def from_wheel(wheel: Path | IO[bytes]) -> str:
@@ -25,7 +25,7 @@ def from_wheel(wheel: Path | IO[bytes]) -> str:
     return ""
 
 
-def fetch(fetcher: Fetcher, address: Address, link: Link) -> str:
+def fetch(fetcher: Fetcher, address: Endpoint, link: Link) -> str:
     if link.has_metadata and not address.is_local:
         with contextlib.suppress(Refused):
             base, mark, query = address.url.partition("?")

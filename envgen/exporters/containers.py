@@ -1,0 +1,196 @@
+"""Build folders for Docker and Apptainer.
+
+A first stage runs this very envgen, copied into the folder, to restore the lock. The image gets the prefix alone.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import importlib.metadata
+import shutil
+import tarfile
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from envgen import process
+from envgen.errors import InputError
+from envgen.exporters.export import Export, image_name, named, variables_in
+from envgen.files import replacing_folder, sha256_of, write_text
+from envgen.formats import records, requirements, yamldoc
+from envgen.install import building
+from envgen.install.activation import ENTRY
+from envgen.install.stamp import STATE_DIR
+from envgen.lock import file
+from envgen.lock.model import CondaPackage, Lock, PipPackage, Solution
+from envgen.model.platforms import family
+from envgen.project import Project
+
+PREFIX = "/opt/env"
+# Debian 13's glibc refuses the executable stack that some older wheels ask for.
+TOOL_IMAGE = "python:3.12-slim-bookworm"
+_BASE_IMAGE = "debian:bookworm-slim"
+MARK = ".envgen-export"
+_NOT_SOURCE = {".git", ".envgen", ".venv", ".env", "__pycache__", "locks", MARK}
+
+
+def _source_files(folder: Path) -> list[Path]:
+    """What git would commit, if it knows the folder; in any case no environment, secrets file or earlier export."""
+    listed = process.attempt(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=folder)
+    found = [folder / name for name in listed.stdout.split("\0") if name] or list(folder.rglob("*"))
+    exports = [path.parent for path in found if path.name == MARK]
+    return sorted(
+        path
+        for path in found
+        if path.is_file()
+        and _NOT_SOURCE.isdisjoint(path.relative_to(folder).parts)
+        and not any(map(path.is_relative_to, exports))
+    )
+
+
+def _plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.mtime, member.uid, member.gid, member.uname, member.gname = 1_000_000_000, 0, 0, "", ""
+    return member
+
+
+def _vendor_pip(export: Export, package: PipPackage, project: Path) -> PipPackage:
+    """A package that only this machine can reach becomes a file in the folder."""
+    fetcher = export.fetcher
+    package = dataclasses.replace(
+        package, build_with=tuple(_vendor_pip(export, p, project) for p in package.build_with)
+    )
+    if not (fetcher.is_on_this_machine(package) or package.commit):
+        return package
+    target = project / "vendor" / (package.file or f"{package.name}.tar.bz2")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if package.file:
+        shutil.copyfile(fetcher.package_file(package), target)
+    else:
+        with fetcher.cache.scratch() as scratch, tarfile.open(target, "w:bz2", dereference=True) as archive:
+            tree = building.source_tree(fetcher, package, scratch / "source")
+            for path in _source_files(tree):
+                archive.add(path, f"source/{path.relative_to(tree)}", filter=_plain)
+    part = requirements.fragment(package.location, "subdirectory") if package.file else ""
+    return PipPackage(
+        package.name,
+        package.version,
+        location=f"./vendor/{target.name}" + f"#subdirectory={part}" * bool(part),
+        file=target.name,
+        sha256=sha256_of(target),
+        requires=package.requires,
+        isolated=package.isolated,
+        build_with=package.build_with,
+    )
+
+
+def _vendor_conda(export: Export, package: CondaPackage, project: Path) -> CondaPackage:
+    if not export.fetcher.is_on_this_machine(package):
+        return dataclasses.replace(package, groups=())
+    target = project / "vendor/conda" / package.subdir / package.file
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(export.fetcher.package_file(package), target)
+    return dataclasses.replace(package, channel="./vendor/conda", groups=())
+
+
+def _copy_envgen(tool: Path) -> None:
+    package = Path(__file__).resolve().parent.parent
+    shutil.copytree(package, tool / "envgen", ignore=shutil.ignore_patterns("__pycache__", "builtin"))
+    lines = []
+    for needed in map(Requirement, importlib.metadata.requires("envgen") or ()):
+        if needed.marker is None or needed.marker.evaluate({"extra": "", "python_version": "3.12"}):
+            lines.append(f"{needed.name}=={importlib.metadata.version(needed.name)}\n")
+    write_text(tool / "requirements.txt", "".join(lines))
+
+
+def lay_out(export: Export, folder: Path) -> Solution:
+    """Write `tool/` and `project/`, which a first stage needs. Returns what it will restore."""
+    solution, project = export.solution, folder / "project"
+    if family(export.platform) != "linux":
+        raise InputError("a container needs a Linux platform", "add linux-64 to `platforms`, and give --platform")
+    solution = dataclasses.replace(
+        solution,
+        conda=tuple(_vendor_conda(export, package, project) for package in solution.conda),
+        pip=tuple(dataclasses.replace(_vendor_pip(export, package, project), groups=()) for package in solution.pip),
+    )
+    lock = Lock(export.lock.recipe, {export.platform: solution})
+    write_text(Project(project).lock_file("env"), file.dumps(lock))
+    _copy_envgen(folder / "tool")
+    write_text(folder / MARK, "")
+    return solution
+
+
+def _secrets(solution: Solution) -> list[str]:
+    return variables_in(yamldoc.dump(records.to_data(solution.packages)))
+
+
+def _set_up(solution: Solution) -> list[str]:
+    compiles = any(not package.is_wheel for package in solution.pip)
+    apt = "apt-get update && apt-get install -y --no-install-recommends build-essential"
+    return [apt] * compiles + ["python3 -m venv /opt/venv && /opt/venv/bin/pip install -r /opt/tool/requirements.txt"]
+
+
+_RESTORE = (
+    f"ENVGEN_CACHE_DIR=/opt/cache PYTHONPATH=/opt/tool /opt/venv/bin/python -m envgen -C /opt/project "
+    f"restore --prefix {PREFIX} && rm -r {PREFIX}/{STATE_DIR}"
+)
+
+
+def docker_stage(solution: Solution) -> list[str]:
+    """Layers in order of how often they change: the tool's needs, the tool, the lock."""
+    mounts = ["--mount=type=cache,target=/opt/cache"]
+    mounts += [f"--mount=type=secret,id={name},target=/root/.{name}" for name in ("netrc", "condarc")]
+    mounts += [f"--mount=type=secret,id={name},env={name}" for name in ("PIP_INDEX_URL", *_secrets(solution))]
+    *system, tool = _set_up(solution)
+    return [
+        "# syntax=docker/dockerfile:1",
+        f"FROM {TOOL_IMAGE} AS restore",
+        *(f"RUN {command}" for command in system),
+        "COPY tool/requirements.txt /opt/tool/requirements.txt",
+        f"RUN --mount=type=secret,id=PIP_INDEX_URL,env=PIP_INDEX_URL {tool}",
+        "COPY tool /opt/tool",
+        "COPY project /opt/project",
+        "RUN " + " \\\n    ".join([*mounts, _RESTORE]),
+    ]
+
+
+def _base_image(export: Export) -> str:
+    solution = export.solution
+    hosted = any(stack.cuda_from == "system" for stack in solution.stacks) and not export.base_image
+    editable = named([p for p in solution.pip if p.editable], "editable packages, which go in as they are now")
+    export.cannot_carry(editable, "the host's CUDA; name an image that has it with --base-image" * hosted)
+    return image_name(export.base_image or _BASE_IMAGE)
+
+
+def write_docker(export: Export, path: Path) -> None:
+    base = _base_image(export)
+    with replacing_folder(path, MARK) as folder:
+        solution = lay_out(export, folder)
+        variables = {"PATH": f"{PREFIX}/bin:$PATH", "CONDA_PREFIX": PREFIX}
+        for name, place in solution.activation.search_paths.items():
+            variables[name] = f"{PREFIX}/{place}${{{name}:+:${name}}}"
+        variables |= {"NVIDIA_VISIBLE_DEVICES": "all", "NVIDIA_DRIVER_CAPABILITIES": "compute,utility"}
+        lines = [
+            *docker_stage(solution),
+            "",
+            f"FROM {base}",
+            f"COPY --from=restore {PREFIX} {PREFIX}",
+            *(f"ENV {name}={value}" for name, value in variables.items()),
+            f'ENTRYPOINT ["{PREFIX}/{ENTRY}"]',
+            'CMD ["python"]',
+        ]
+        write_text(folder / "Dockerfile", "\n".join(lines) + "\n")
+
+
+def write_apptainer(export: Export, path: Path) -> None:
+    base = _base_image(export)
+    with replacing_folder(path, MARK) as folder:
+        commands = "".join(f"    {command}\n" for command in (*_set_up(lay_out(export, folder)), _RESTORE))
+        write_text(
+            folder / "Apptainer.def",
+            f"Bootstrap: docker\nFrom: {TOOL_IMAGE}\nStage: restore\n\n"
+            f"%files\n    tool /opt/tool\n    project /opt/project\n\n%post\n{commands}\n"
+            f"Bootstrap: docker\nFrom: {base}\nStage: final\n\n%files from restore\n    {PREFIX} {PREFIX}\n\n"
+            f'%environment\n    export CONDA_PREFIX={PREFIX} PATH="{PREFIX}/bin:$PATH"\n'
+            f'    for script in {PREFIX}/etc/conda/activate.d/*.sh; do . "$script"; done\n\n'
+            '%runscript\n    exec "$@"\n',
+        )

@@ -1,0 +1,71 @@
+"""What is being exported."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from envgen.errors import InputError
+from envgen.lock.graph import select_groups
+from envgen.lock.model import Lock, Package, PipPackage, Solution
+from envgen.recipe.model import DEFAULT_INDEX
+from envgen.sources.fetcher import Fetcher
+from envgen.sources.urls import MIRROR_TOKEN, public_channel, public_index
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    lock: Lock
+    fetcher: Fetcher
+    # The one to export; and for a format that holds several, all that were asked for.
+    platform: str
+    platforms: tuple[str, ...]
+    groups: tuple[str, ...] = ()
+    base_image: str = ""
+
+    @property
+    def solution(self) -> Solution:
+        return select_groups(self.lock.on(self.platform), self.groups, self.lock.recipe.groups)
+
+    def cannot_carry(self, *losses: str) -> None:
+        if said := [loss for loss in losses if loss]:
+            self.fetcher.report.warn(f"this format cannot carry {'; nor '.join(said)}")
+
+    def lost_activation(self, *, variables: bool = True) -> str:
+        paths = any(self.lock.on(platform).activation.search_paths for platform in self.platforms)
+        parts = ["the recipe's variables"] * (variables and bool(self.lock.recipe.variables))
+        return " or ".join(parts + ["the activation by which the framework finds CUDA"] * paths)
+
+    def urls(self, packages: list[Package]) -> dict[str, str]:
+        """Each file's address as this machine would fetch it, under its sha256, with no secret in it."""
+        files = [package for package in packages if package.sha256]
+        addresses = self.fetcher.in_parallel(self.fetcher.locate, files)
+        urls = {package.sha256: address.for_a_file() for package, address in zip(files, addresses, strict=True)}
+        mirrored = {
+            address.label
+            for address in addresses
+            if address.template not in ("", address.label)
+            and address.template
+            != (public_index() if address.label == DEFAULT_INDEX else public_channel(address.label))
+        }
+        if mirrored:
+            token = f", with {MIRROR_TOKEN} for its token" * any(MIRROR_TOKEN in url for url in urls.values())
+            self.fetcher.report.warn(
+                f"the addresses for {', '.join(sorted(mirrored))} are this machine's mirror's{token}"
+            )
+        return urls
+
+
+def named(packages: list[PipPackage] | tuple[PipPackage, ...], what: str) -> str:
+    return f"{what} ({', '.join(sorted({package.name for package in packages}))})" if packages else ""
+
+
+def variables_in(text: str) -> list[str]:
+    return sorted(set(re.findall(r"\$\{(\w+)\}", text)))
+
+
+def image_name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w./:@-]*", text, re.ASCII):
+        raise InputError(f"`{text}` is not the name of an image", "write it like ubuntu:22.04")
+    return text

@@ -1,0 +1,1 @@
+"""What envgen knows of frameworks and CUDA."""

@@ -1,0 +1,38 @@
+"""The records of `packages.yml`."""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from envgen.formats import records, yamldoc
+
+
+@dataclass(frozen=True)
+class Names:
+    foreign: tuple[str, ...]
+    low_level: tuple[str, ...]
+    not_python: tuple[str, ...]
+    conda_only: tuple[str, ...]
+    not_on_pypi: tuple[str, ...]
+    windows_only_on_pypi: tuple[str, ...]
+    macos_only_on_pypi: tuple[str, ...]
+    default_channels: tuple[str, ...]
+    pypi_names: dict[str, str]
+
+    def on_pypi(self, conda_name: str) -> str:
+        return self.pypi_names.get(conda_name) or canonicalize_name(conda_name)
+
+
+def matches_any(name: str, patterns: tuple[str, ...]) -> bool:
+    return any(re.fullmatch(pattern, name) for pattern in patterns)
+
+
+@functools.cache
+def names() -> Names:
+    path = Path(__file__).with_name("packages.yml")
+    return records.from_data(Names, yamldoc.parse(path.read_text("utf-8"), path.name))

@@ -1,0 +1,193 @@
+"""Mends, with no network, what makes an old file fail or work on one machine only."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from envgen import process
+from envgen.errors import InputError
+from envgen.formats import matchspec
+from envgen.formats.requirements import parse_spec
+from envgen.frameworks import catalog
+from envgen.importers.imported_recipe import ImportedRecipe
+from envgen.importers.names import matches_any, names
+from envgen.plan import planning
+from envgen.recipe import values
+from envgen.recipe.model import DEFAULT_CHANNEL, Recipe, Request
+from envgen.solve.provides import pip_version
+from envgen.sources.urls import uv_program
+from envgen.system.platform import host_platform
+
+_WITH_BUILD = re.compile(r"=?=?(?P<version>[<>!~=]*\d[^= ]*[\w*]|\d)[= ](?P<build>[\w.+*]+)")
+_LOW_LEVEL_PINS_OF_AN_EXPORT = 4
+
+
+def _without_build(imported: ImportedRecipe, request: Request) -> Request:
+    """An exact build belongs to one system and one day. What it says of CPU, GPU or BLAS is kept."""
+    spec = matchspec.split(request.spec)
+    found = _WITH_BUILD.fullmatch(spec.rest)
+    if not found or "*" in found["build"] or (found["build"].isalpha() and not imported.is_export):
+        return request
+    is_framework = any(spec.name in framework.conda for framework in catalog.frameworks().values())
+    flavour = "=*cpu*" if is_framework and "cpu" in found["build"] else ""
+    imported.note("changed", spec.name, "its build string is dropped", request.origin)
+    rest = found["version"] if found["version"][0] in "<>!~" else f"={found['version']}{flavour}"
+    return dataclasses.replace(request, spec=str(spec._replace(rest=rest)))
+
+
+def _tidy_conda(imported: ImportedRecipe) -> None:
+    specs = [matchspec.split(request.spec) for request in imported.conda]
+    pinned = sum(matches_any(spec.name, names().low_level) and bool(re.match(r"==?\d", spec.rest)) for spec in specs)
+    imported.is_export |= pinned >= _LOW_LEVEL_PINS_OF_AN_EXPORT
+    kept = []
+    for request, spec in zip(imported.conda, specs, strict=True):
+        if matches_any(spec.name, names().foreign) and not request.only:
+            imported.note("dropped", spec.name, "it belongs to one system's or channel's runtime", request.origin)
+        elif imported.is_export and matches_any(spec.name, names().low_level):
+            imported.note("dropped", spec.name, "the solver brings it in where it is needed", request.origin)
+        elif spec.name == "cpuonly":
+            imported.keys["cuda"] = "none"
+            imported.note("changed", spec.name, "a recipe says that with `cuda: none`", request.origin)
+        elif request.spec != "pip":
+            kept.append(_without_build(imported, request))
+    imported.conda = kept
+    for request in [each for each in kept if matchspec.split(each.spec).name == "python" and not each.only][:1]:
+        version = re.sub(r"^==?([\d.]+?)\.?\*?$", r"\1", matchspec.split(request.spec).rest)
+        try:
+            imported.keys["python"] = values.python(version)
+            imported.conda.remove(request)
+        except InputError:
+            pass
+
+
+def _move_to_conda(imported: ImportedRecipe) -> None:
+    for request in list(imported.pip):
+        if (spec := parse_spec(request.spec)).name in names().conda_only and not spec.location:
+            imported.pip.remove(request)
+            imported.add_conda(spec.name + spec.specifier.replace("==", "="), request.origin, request.only)
+            imported.note("moved", request.spec, "pip cannot install it, so it is now Conda's", request.origin)
+
+
+def _tidy_pip(imported: ImportedRecipe) -> None:
+    kept = []
+    for request in imported.pip:
+        spec = parse_spec(request.spec)
+        systems = (("win", names().windows_only_on_pypi), ("osx", names().macos_only_on_pypi))
+        only = next((system for system, patterns in systems if matches_any(spec.name, patterns)), "")
+        if matches_any(spec.name, names().not_on_pypi):
+            imported.note("dropped", spec.name, "it comes with Conda or the system, not from an index", request.origin)
+        elif only and not (request.only or spec.marker):
+            imported.note("changed", spec.name, f"it is now limited to {only}", request.origin)
+            kept.append(dataclasses.replace(request, only=only))
+        else:
+            kept.append(request)
+    imported.pip = kept
+
+
+def _one_owner(imported: ImportedRecipe) -> None:
+    """conda ran pip last, so pip's version was the one in use, unless Conda's already met pip's line."""
+    for request in list(imported.pip):
+        spec = parse_spec(request.spec)
+        for twin in list(imported.conda):
+            name = matchspec.split(twin.spec).name
+            if spec.name != names().on_pypi(name) or matches_any(name, names().not_python):
+                continue
+            if (twin.only, twin.group) != (request.only, request.group):
+                continue
+            pinned = re.fullmatch(r"==?(\d[\w.]*?)(\.?\*)?", matchspec.split(twin.spec).rest)
+            fits = not spec.specifier or bool(
+                pinned and "==" not in spec.specifier and spec.allows(pip_version(pinned[1]))
+            )
+            if spec.location or spec.extras or not fits:
+                imported.conda.remove(twin)
+                imported.note("moved", twin.spec, f"it was in both halves; pip's `{spec}` is kept", twin.origin)
+            elif request in imported.pip:
+                imported.pip.remove(request)
+                imported.note(
+                    "moved", request.spec, f"it was in both halves; Conda's `{twin.spec}` is kept", request.origin
+                )
+
+
+def pytorch_page(flavour: str, project: str) -> str:
+    """Where PyTorch publishes a build, as uv knows it. Offline, uv only logs the address that it would ask."""
+    command = [uv_program(), "pip", "install", "--dry-run", "--offline", "--no-cache", "--no-config", "--verbose"]
+    command += [f"--python={sys.executable}", "--target=.", f"--torch-backend={flavour}", "--no-deps", f"{project}==0"]
+    with tempfile.TemporaryDirectory() as folder:
+        said = process.attempt(command, env=process.environment_without("UV_", "RUST_LOG"), cwd=Path(folder)).stderr
+    found = re.search(rf"https://\S+/{re.escape(flavour)}/{re.escape(project)}/", said)
+    return found[0] if found else ""
+
+
+def _sources_for_local_versions(imported: ImportedRecipe) -> None:
+    given = [option for option in imported.pip_options if "://" in option]
+    for request in imported.pip:
+        spec = parse_spec(request.spec)
+        local = re.search(r"\+([\w.]+)", spec.specifier)
+        if not local or any(local[1] in option or option.startswith("--find-links") for option in given):
+            continue
+        if page := pytorch_page(local[1], spec.name):
+            # Its own page, not the whole index, which would also shadow numpy and others with old copies.
+            imported.pip_options.append(f"--find-links {page}")
+            imported.note("guessed", request.spec, f"PyPI has no such build, so it comes from {page}", request.origin)
+        else:
+            imported.note("unchecked", request.spec, "PyPI has no such build; add its index", request.origin)
+
+
+def as_recipe(imported: ImportedRecipe) -> Recipe:
+    """Enough of the recipe to plan with."""
+    return Recipe(
+        python=imported.keys.get("python", ""),
+        cuda=imported.keys.get("cuda", ""),
+        as_of=imported.keys.get("as-of", ""),
+        channels=tuple(imported.channels),
+        find_links=tuple(option.split()[-1] for option in imported.pip_options if "://" in option),
+        conda=tuple(imported.conda),
+        pip=tuple(imported.pip),
+    )
+
+
+def apply_catalog(imported: ImportedRecipe) -> None:
+    """Where the file pairs a framework with a CUDA or Python that it cannot run on, the framework stays."""
+    platform = imported.platforms[0] if imported.platforms else host_platform()
+    while True:
+        try:
+            spec = planning.plan(as_recipe(imported), platform)
+            break
+        except InputError as error:
+            pins = [r for r in imported.conda if r.origin == error.where and r.origin]
+            stubs = [r for r in imported.pip if r.origin == error.where and "stub" in error.message]
+            if pins:
+                imported.conda.remove(pins[0])
+                imported.note("dropped", pins[0].spec, error.message, error.where)
+            elif "no wheel for Python" in error.message and "python" in imported.keys:
+                imported.note("dropped", f"python {imported.keys.pop('python')}", error.message)
+            elif stubs:
+                imported.pip.remove(stubs[0])
+                imported.pip.append(dataclasses.replace(stubs[0], spec=error.hint.split("`")[1]))
+                imported.note("changed", stubs[0].spec, f"{error.message}; {error.hint}", error.where)
+            else:
+                imported.note("unavailable", error.message, error.hint, error.where)
+                return
+    for choice in spec.choices + spec.bound_reasons:
+        imported.note("guessed", choice.value, f"locking will apply this: {choice.reason}")
+    for warning in spec.warnings:
+        imported.note("unchecked", "a pin", warning)
+
+
+def repair(imported: ImportedRecipe) -> None:
+    if not imported.pins:
+        _move_to_conda(imported)
+        _tidy_conda(imported)
+        _one_owner(imported)
+    _tidy_pip(imported)
+    _sources_for_local_versions(imported)
+    if DEFAULT_CHANNEL not in imported.channels and not imported.is_locked:
+        if imported.channels and not any(DEFAULT_CHANNEL in note.why for note in imported.notes):
+            imported.note("guessed", DEFAULT_CHANNEL, "added last, where conda would have added its defaults")
+        imported.channels.append(DEFAULT_CHANNEL)
+    if "python" not in imported.keys and not any(matchspec.split(r.spec).name == "python" for r in imported.conda):
+        imported.note("guessed", "python", "the source names none, so it will be the newest that the packages allow")

@@ -1,0 +1,1 @@
+"""Lock to environment: restoring, building and activating."""

@@ -1,0 +1,47 @@
+"""The activation scripts that a restore leaves in a prefix. conda and envgen both run them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from envgen.files import write_text
+from envgen.install.shells import ACTIVATE_THEN_EXEC, DIALECTS, Dialect, Variable
+from envgen.lock.model import Activation
+
+PREFIX_MARK = "{prefix}"
+# Runs a command in the environment where there is neither envgen nor conda: in a container, or on a worker.
+ENTRY = "bin/in-env"
+_ENTRY_SCRIPT = """#!/usr/bin/env bash
+# Written by envgen. Runs its arguments in this environment, wherever that now is.
+CONDA_PREFIX=$(cd "$(dirname "$0")/.." && pwd -P)
+export CONDA_PREFIX PATH="$CONDA_PREFIX/bin:$PATH"
+"""
+_SAVED = "_ENVGEN_WAS_"
+
+
+def _scripts(dialect: Dialect, variables: Mapping[str, str], activation: Activation) -> tuple[str, str]:
+    names = sorted({*variables, *activation.search_paths, *activation.flags, *activation.locations})
+    prefix = Variable("CONDA_PREFIX")
+    lines = [dialect.save(name, _SAVED + name) for name in names]
+    lines += [dialect.export(name, prefix, f"/{place}") for name, place in activation.locations.items()]
+    lines += [dialect.export(name, value) for name, value in variables.items()]
+    for name, folder in activation.search_paths.items():
+        lines.append(dialect.prepend(name, ":", prefix, f"/{folder}"))
+    for name, flag in activation.flags.items():
+        before, mark, after = flag.partition(PREFIX_MARK)
+        lines.append(dialect.prepend(name, " ", before, *([prefix] if mark else []), after))
+    undo = [dialect.put_back(name, _SAVED + name) for name in names]
+    return "\n".join(lines) + "\n", "\n".join(undo) + "\n"
+
+
+def write_scripts(prefix: Path, variables: Mapping[str, str], activation: Activation) -> None:
+    # Packages in ~/.local would otherwise shadow the locked ones.
+    variables = {"PYTHONNOUSERSITE": "1", **variables}
+    for suffix, dialect in (("sh", DIALECTS["bash"]), ("fish", DIALECTS["fish"])):
+        for folder, text in zip(("activate.d", "deactivate.d"), _scripts(dialect, variables, activation), strict=True):
+            # Last in order, so that the recipe's variables win over a package's.
+            write_text(prefix / "etc/conda" / folder / f"~envgen.{suffix}", f"# Written by envgen.\n{text}")
+    for name, first in ((ENTRY, ""), (f"{ENTRY}-python", 'set -- python "$@"')):
+        write_text(prefix / name, _ENTRY_SCRIPT + first + ACTIVATE_THEN_EXEC)
+        (prefix / name).chmod(0o755)

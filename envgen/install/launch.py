@@ -1,0 +1,105 @@
+"""Ways into a prefix: a command, a set of variables, code to `eval`, a subshell."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from envgen import process
+from envgen.files import write_text
+from envgen.install.shells import ACTIVATE_THEN_EXEC, DIALECTS, Variable
+
+DEACTIVATE = "envgen_deactivate"
+_CHANGED = "_ENVGEN_CHANGED"
+_OLD = "_ENVGEN_OLD_"
+_NOT_ACTIVATION = re.compile(r"_|SHLVL|PWD|OLDPWD|PS1|_ENVGEN_.*|.*\W.*|\d.*", re.DOTALL)
+
+
+def _outside() -> dict[str, str]:
+    """This process's variables as they were before any `envgen activate`."""
+    env = dict(os.environ)
+    for name in env.pop(_CHANGED, "").split():
+        env.pop(name, None)
+        if _OLD + name in env:
+            env[name] = env.pop(_OLD + name)
+    return env
+
+
+def _declared_variables(prefix: Path) -> dict[str, str]:
+    """Those that packages, or `conda env config vars`, declare in JSON."""
+    found = {}
+    for path in [*sorted(prefix.glob("etc/conda/env_vars.d/*")), prefix / "conda-meta/state"]:
+        try:
+            data = json.loads(path.read_bytes())
+            found.update(data.get("env_vars", {}) if path.name == "state" else data)
+        except (OSError, ValueError, AttributeError):
+            continue
+    return {name: str(value) for name, value in found.items() if name != "PATH" and value != "***unset***"}
+
+
+def command_in(prefix: Path, command: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The arguments and variables that run a command in the activated prefix, as one process."""
+    env = _outside()
+    env.pop("PYTHONHOME", None)
+    env.pop("VIRTUAL_ENV", None)
+    env.update(_declared_variables(prefix), CONDA_PREFIX=str(prefix), CONDA_DEFAULT_ENV=prefix.name)
+    env["PATH"] = f"{prefix / 'bin'}{os.pathsep}{env.get('PATH') or os.defpath}"
+    shell = shutil.which("bash", path=os.defpath) or shutil.which("bash") or "/bin/sh"
+    # bash reads ~/.bashrc when its input is a socket, unless told not to.
+    options = ["--norc"] if shell.endswith("bash") else []
+    return [shell, *options, "-c", ACTIVATE_THEN_EXEC, "envgen", *command], env
+
+
+def variables_in(prefix: Path) -> dict[str, str]:
+    command, env = command_in(prefix, ["/usr/bin/env", "-0"])
+    listed = process.run(command, "an activation script failed", env=env)
+    return {name: value for name, _, value in (entry.partition("=") for entry in listed.split("\0") if entry)}
+
+
+def activation_code(prefix: Path, label: str, shell: str) -> str:
+    """What bash does on activation, spelt out for any shell, with a function that undoes it."""
+    dialect = DIALECTS[shell]
+    before, after = _outside(), variables_in(prefix)
+    names = sorted(
+        name
+        for name in {*before, *after}
+        if before.get(name) != after.get(name) and not _NOT_ACTIVATION.fullmatch(name)
+    )
+    active = (name for name in os.environ.get(_CHANGED, "").split() if not _NOT_ACTIVATION.fullmatch(name))
+    lines = [dialect.put_back(name, _OLD + name) for name in active]
+    for name in names:
+        lines.append(dialect.save(name, _OLD + name))
+        if name not in after:
+            lines.append(dialect.unset(name))
+        elif before.get(name) and after[name].endswith(before[name]):
+            # The shell's own value, since a launcher such as pyenv may have added to ours.
+            lines.append(dialect.export(name, after[name].removesuffix(before[name]), Variable(name)))
+        else:
+            lines.append(dialect.export(name, after[name]))
+    undo = [*(dialect.put_back(name, _OLD + name) for name in names), dialect.unset(_CHANGED)]
+    lines += [dialect.export(_CHANGED, " ".join(names)), dialect.undo_function(DEACTIVATE, undo)]
+    return "\n".join([*lines, dialect.mark_prompt(label)]) + "\n"
+
+
+def subshell(prefix: Path, label: str, program: str, startup: Path) -> tuple[list[str], dict[str, str]]:
+    """An interactive shell. It activates after the user's own start-up file, which may reset PATH."""
+    shell, env = Path(program).name, dict(os.environ)
+    if shell not in DIALECTS or not os.isatty(0):
+        return command_in(prefix, [program])
+    code = activation_code(prefix, label, shell)
+    if shell == "fish":
+        return [program, "--init-command", code], env
+    env["_ENVGEN_CODE"] = code
+    last = 'eval "$_ENVGEN_CODE"; unset _ENVGEN_CODE\n'
+    if shell == "bash":
+        write_text(startup / "bashrc", f"[ ! -f ~/.bashrc ] || . ~/.bashrc\n{last}")
+        return [program, "--rcfile", str(startup / "bashrc")], env
+    own = shlex.quote(env.get("ZDOTDIR") or str(Path.home()))
+    write_text(startup / ".zshenv", f"[ ! -f {own}/.zshenv ] || . {own}/.zshenv\n")
+    write_text(startup / ".zshrc", f"ZDOTDIR={own}\n[ ! -f {own}/.zshrc ] || . {own}/.zshrc\n{last}")
+    return [program], {**env, "ZDOTDIR": str(startup)}

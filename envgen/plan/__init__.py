@@ -1,0 +1,1 @@
+"""Recipe to spec: what the catalog adds to a recipe, and what it refuses."""

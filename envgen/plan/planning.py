@@ -1,0 +1,165 @@
+"""Recipe to spec: fills in what the recipe omits, applies the catalog's bounds, and records why."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from envgen.errors import InputError
+from envgen.formats import matchspec
+from envgen.formats.requirements import parse_spec
+from envgen.frameworks import catalog
+from envgen.frameworks.detection import DetectedFramework
+from envgen.lock.model import Stack, series
+from envgen.model.platforms import family
+from envgen.plan.conda_framework import plan_from_conda
+from envgen.plan.constraints import RecipeConstraints
+from envgen.plan.pip_framework import pip_requests, plan_from_pip
+from envgen.plan.spec import Spec
+from envgen.plan.spec_builder import SpecBuilder, from_catalog
+from envgen.plan.virtual import virtual_packages
+from envgen.recipe.model import Recipe, Request, kit_version
+
+
+def _plan_bare_cuda(builder: SpecBuilder) -> None:
+    """CUDA that the recipe asks for and no known framework has claimed."""
+    constraints, recipe = builder.constraints, builder.constraints.recipe
+    cuda = next(reversed(constraints.toolkits()), "") if constraints.cuda else ""
+    if constraints.cuda_key and not cuda:
+        raise InputError(
+            f"no CUDA release is {constraints.cuda}", "name one, as in 11.8", where=constraints.cuda.origin
+        )
+    if not cuda and constraints.listed(*catalog.cuda().version_packages):
+        cuda = catalog.cuda().toolkits[-1].version
+    builder.driver_cuda = cuda
+    if recipe.cuda_from == "pip" and constraints.cuda_key:
+        if not catalog.cuda().family(cuda).wheels:
+            message = f"NVIDIA's wheels do not go back to CUDA {cuda}"
+            raise InputError(message, "use `cuda-from: conda`", where=recipe.where("cuda-from"))
+        builder.cuda_from_wheels(cuda, recipe.cudnn, f"part of CUDA {cuda}")
+    elif recipe.cuda_from in ("", "conda"):
+        if constraints.cuda_key:
+            builder.cuda_from_conda(cuda, f"part of CUDA {cuda}")
+        builder.add_conda_cudnn("", "")
+    if constraints.cuda_key and recipe.cuda_from != "system":
+        builder.make_findable()
+
+
+def _without_cuda(recipe: Recipe) -> Recipe:
+    known = catalog.cuda()
+    return dataclasses.replace(
+        recipe,
+        cuda="none" if recipe.cuda == "none" else "",
+        cudnn="",
+        nccl="",
+        tensorrt="",
+        cuda_from="",
+        conda=tuple(
+            r for r in recipe.conda if not re.fullmatch(known.conda_only_with_cuda, matchspec.split(r.spec).name)
+        ),
+        pip=tuple(r for r in recipe.pip if not re.fullmatch(known.pip_only_with_cuda, parse_spec(r.spec).name)),
+    )
+
+
+def _add_native(builder: SpecBuilder) -> None:
+    """NCCL, TensorRT, and what compiling against the stack takes."""
+    recipe, stacks = builder.constraints.recipe, [stack for stack in builder.stacks if stack.cuda]
+    if recipe.cuda_from == "system":
+        wanted = {"cudnn": recipe.cudnn, "nccl": recipe.nccl, "nvinfer": recipe.tensorrt}
+        sonames = tuple(f"lib{name}.so.{v.partition('.')[0]}" for name, v in wanted.items() if v)
+        files = tuple(f"lib{name}.so.{'.'.join(v.split('.')[:3])}" for name, v in wanted.items() if "." in v)
+        if not stacks and builder.driver_cuda:
+            runtime = catalog.cuda().sonames(("cudart", "cublas"), builder.driver_cuda, "")
+            stacks = [
+                Stack(
+                    "cuda", "cuda", builder.driver_cuda, "system", builder.driver_cuda, recipe.cudnn, "system", runtime
+                )
+            ]
+            builder.stacks += stacks
+            builder.make_findable()
+        builder.stacks = [
+            dataclasses.replace(each, libraries=tuple(dict.fromkeys(each.libraries + sonames)), host_files=files)
+            if each.cuda_from == "system"
+            else each
+            for each in builder.stacks
+        ]
+    elif recipe.tensorrt:
+        hint = "set `cuda-from: system`, or list NVIDIA's `tensorrt` under `pip`"
+        raise InputError("`tensorrt` names the host's TensorRT", hint, where=recipe.where("tensorrt"))
+    elif recipe.nccl:
+        builder.conda.append(Request(f"nccl={recipe.nccl}", origin=recipe.where("nccl")))
+    if recipe.toolchain:
+        builder.add_toolchain(
+            stacks[0].cuda if stacks else series(builder.constraints.cuda_key and builder.driver_cuda)
+        )
+    aliases = (catalog.frameworks()[s.framework].cuda_alias for s in stacks if s.framework in catalog.frameworks())
+    if family(builder.constraints.platform) == "linux":
+        builder.activation = dataclasses.replace(
+            builder.activation, aliases=tuple(f"include/{a}" for a in aliases if a)
+        )
+
+
+def _add_implicit(builder: SpecBuilder) -> None:
+    """Each is an extra spec beside the user's, so it can never loosen theirs."""
+    constraints, recipe = builder.constraints, builder.constraints.recipe
+    if recipe.python:
+        builder.conda.append(Request(matchspec.with_version("python", recipe.python), origin=recipe.where("python")))
+    implied = ["python", "pip", *(["setuptools", "wheel"] if recipe.no_build_isolation else [])]
+    named = {matchspec.split(request.spec).name for request in builder.conda if not request.group}
+    builder.conda += [Request(name, origin="always in the environment") for name in implied if name not in named]
+    if not any("pypy" in request.spec for request in constraints.conda):
+        builder.conda_bounds.append(from_catalog("python_abi * *_cp*", "wheels are chosen for CPython"))
+
+
+def plan(recipe: Recipe, platform: str, found: Sequence[DetectedFramework] = (), *, solved: bool = False) -> Spec:
+    """`found` is what an earlier lock had, and is only a preference; or, if `solved`, what is there now."""
+    constraints = RecipeConstraints(_without_cuda(recipe) if family(platform) == "osx" else recipe, platform)
+    if not found and recipe.build and recipe.build.tensorflow:
+        found = [
+            DetectedFramework("tensorflow", "tensorflow", kit_version(recipe.build), "pip", "tensorflow", custom=True)
+        ]
+    builder = SpecBuilder(constraints, list(constraints.conda), list(constraints.pip))
+    builder.bounds += [request for request in recipe.constraints if request.on(platform)]
+    frameworks = list(catalog.frameworks().values())
+    present = [
+        f
+        for f in frameworks
+        if pip_requests(builder, f) or constraints.listed(*f.conda) or f.name in {e.framework for e in found}
+    ]
+    for framework in frameworks:
+        builder.bounds += [from_catalog(stub.package, stub.reason) for stub in framework.stubs]
+    for framework in present:
+        own = [each for each in found if each.framework == framework.name]
+        from_conda = next((each for each in own if each.manager == "conda"), None)
+        if constraints.listed(*framework.conda) or (from_conda and (solved or not pip_requests(builder, framework))):
+            plan_from_conda(builder, framework, from_conda)
+        else:
+            shared = any(not other.brings_cuda for other in present)
+            plan_from_pip(
+                builder,
+                framework,
+                [each for each in own if each.manager == "pip"],
+                solved=solved,
+                shared=shared,
+            )
+    if not builder.driver_cuda and not any(stack.cuda for stack in builder.stacks) and not constraints.wants_cpu:
+        _plan_bare_cuda(builder)
+    elif not builder.driver_cuda and constraints.listed(*catalog.cuda().version_packages):
+        builder.driver_cuda = next(reversed(constraints.toolkits()), "")
+    _add_native(builder)
+    _add_implicit(builder)
+    return Spec(
+        platform,
+        tuple(dict.fromkeys(builder.conda)),
+        tuple(dict.fromkeys(builder.pip)),
+        tuple(dict.fromkeys(builder.bounds)),
+        tuple(dict.fromkeys(builder.conda_bounds)),
+        virtual_packages(recipe, platform, builder.driver_cuda),
+        tuple(builder.stacks),
+        builder.activation,
+        tuple(builder.choices),
+        tuple(dict.fromkeys(builder.bound_reasons)),
+        tuple(builder.warnings),
+        tuple(builder.unused_bound_reasons),
+    )

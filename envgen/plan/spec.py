@@ -1,0 +1,28 @@
+"""A spec: a recipe made complete for one platform, and ready to solve."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from envgen.lock.model import Activation, Choice, Stack
+from envgen.recipe.model import Request
+
+
+@dataclass(frozen=True)
+class Spec:
+    platform: str
+    conda: tuple[Request, ...]
+    pip: tuple[Request, ...]
+    # A bound holds if its package is there, and never brings it in. `bounds` name Python distributions,
+    # and apply in whichever half provides them.
+    bounds: tuple[Request, ...] = ()
+    conda_bounds: tuple[Request, ...] = ()
+    virtual_packages: dict[str, str] = field(default_factory=dict)
+    # The rest describes the solution and plays no part in finding it.
+    stacks: tuple[Stack, ...] = field(default=(), compare=False)
+    activation: Activation = field(default_factory=Activation, compare=False)
+    choices: tuple[Choice, ...] = field(default=(), compare=False)
+    bound_reasons: tuple[Choice, ...] = field(default=(), compare=False)
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+    # For bounds on packages that nothing so far suggests will be there.
+    unused_bound_reasons: tuple[Choice, ...] = field(default=(), compare=False)

@@ -1,1 +1,0 @@
-"""Lock to environment: restoring, building, activating and verifying."""

@@ -1,0 +1,116 @@
+"""The versions in which Conda could provide each shared distribution, as the pip resolver sees them."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Sequence
+
+from rattler import MatchSpec, RepoDataRecord
+
+from envgen.formats import matchspec
+from envgen.formats.metadata import Dependencies
+from envgen.formats.requirements import PipSpec
+from envgen.lock.model import CondaPackage
+from envgen.solve import provides
+from envgen.solve.channels import Channels, CondaProblem
+from envgen.solve.target import Target
+
+# How many versions are opened where a package's own version is not its distribution's.
+_MOST_OPENED = 30
+
+
+def excluding(name: str) -> str:
+    """A constraint that no release of a Conda package meets."""
+    return f"{name} <0a0"
+
+
+class CondaCandidates:
+    """Starts from all that the channels have, and narrows as Conda proves versions impossible."""
+
+    def __init__(self, channels: Channels, problem: CondaProblem, target: Target) -> None:
+        self.channels = channels
+        self.problem = problem
+        self.target = target
+        # Every distribution that Conda has provided in any round, with the package that last held it.
+        self.owners: dict[str, CondaPackage] = {}
+        self._current: dict[str, str] = {}
+        self._offered: dict[str, dict[str, str]] = {}
+        self._extras: dict[tuple[str, str], Dependencies] = {}
+        self._exclusions: dict[tuple[str, str], list[PipSpec]] = {}
+        self._lock = threading.Lock()
+
+    def start_round(self, packages: Sequence[CondaPackage]) -> None:
+        for package in packages:
+            for name in package.provides:
+                if name in self.owners and self.owners[name].name != package.name:
+                    self._offered.pop(name, None)
+                self.owners[name] = package
+        self._current = {name: version for package in packages for name, version in package.provides.items()}
+
+    def current(self) -> dict[str, str]:
+        return self._current
+
+    def offered(self, name: str) -> dict[str, str]:
+        """The distribution's version under each of the Conda package's versions."""
+        owner = self.owners[name]
+        with self._lock:
+            if name not in self._offered:
+                self._offered[name] = self._look_up(owner, name)
+            self._offered[name][owner.version] = owner.provides[name]
+            return self._offered[name]
+
+    def _look_up(self, owner: CondaPackage, name: str) -> dict[str, str]:
+        texts = [matchspec.split(text) for text in self.problem.specs + self.problem.constraints]
+        specs = [MatchSpec(spec.bare) for spec in texts if spec.name == owner.name]
+        fitting = {
+            str(record.version): record
+            for record in self.channels.records(self.problem.platform, [owner.name])
+            if all(spec.matches(record) for spec in specs) and self._suits_python(record)
+        }
+        if provides.pip_version(owner.version) == owner.provides[name]:
+            return {version: provides.pip_version(version) for version in fitting}
+        newest = sorted(fitting.values(), key=lambda record: record.version)[-_MOST_OPENED:]
+        packages = [self.channels.package(record) for record in newest]
+        held = provides.provided_by(self.channels, packages)
+        return {package.version: found[name] for package, found in zip(packages, held, strict=True) if name in found}
+
+    def _suits_python(self, record: RepoDataRecord) -> bool:
+        on_python = (spec for spec in record.depends if spec.startswith("python "))
+        return all(matchspec.allows(spec, self.target.python) for spec in on_python)
+
+    def versions(self, name: str) -> list[str]:
+        return sorted(set(self.offered(name).values()))
+
+    def needs(self, name: str, version: str) -> Dependencies:
+        extras = self._extras.get((name, self.owners[name].sha256), Dependencies()).extras
+        exclusions = (spec for spec in self._exclusions.get((name, version), ()) if spec.name in self._current)
+        return Dependencies(tuple(exclusions), extras)
+
+    def read_extras(self, name: str) -> bool:
+        owner = self.owners[name]
+        if (name, owner.sha256) in self._extras:
+            return False
+        metadata = provides.metadata_of(self.channels, owner, name)
+        self._extras[name, owner.sha256] = metadata.needs(self.target.markers)
+        return True
+
+    def meeting(self, name: str, demands: Iterable[PipSpec]) -> dict[str, str]:
+        specs = list(demands)
+        return {key: version for key, version in self.offered(name).items() if all(s.allows(version) for s in specs)}
+
+    def constraint(self, name: str, demands: Iterable[PipSpec]) -> str:
+        """pip's demands as a Conda constraint. Listing versions avoids translating between version schemes."""
+        owner, allowed = self.owners[name].name, self.meeting(name, demands)
+        return f"{owner} {'|'.join(f'=={version}' for version in sorted(allowed))}" if allowed else excluding(owner)
+
+    def withdraw(self, name: str, demands: Iterable[PipSpec]) -> None:
+        """Conda cannot give any version that meets these demands."""
+        for key in self.meeting(name, demands):
+            del self._offered[name][key]
+
+    def keep_apart(self, name: str, demands: list[PipSpec], other: str, others: list[PipSpec]) -> None:
+        """Conda can meet either set of demands, but not both."""
+        clashing = sorted(set(self.meeting(other, others).values()))
+        exclusion = PipSpec(other, specifier=",".join(f"!={version}" for version in clashing))
+        for version in set(self.meeting(name, demands).values()):
+            self._exclusions.setdefault((name, version), []).append(exclusion)

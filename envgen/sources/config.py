@@ -1,0 +1,140 @@
+"""How this machine reaches the network, from `.condarc`, `pip.conf` and their variables.
+
+Only transport is read: mirrors, proxies, certificates and logins. Keys that would change what gets chosen
+(`channels`, `extra-index-url`, `find-links`, `constraint`) are not.
+"""
+
+from __future__ import annotations
+
+import configparser
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from envgen.errors import InputError
+from envgen.files import display_path, read_text
+from envgen.formats import yamldoc
+
+_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+_NOT_A_BUNDLE = ("", "true", "false", "yes", "no", "on", "off", "truststore")
+
+
+@dataclass(frozen=True)
+class Route:
+    """The way to one half's servers."""
+
+    proxies: dict[str, str] = field(default_factory=dict)
+    ca_bundle: str = ""
+    client_cert: str = ""
+
+
+@dataclass(frozen=True)
+class Machine:
+    conda_route: Route
+    channel_alias: str
+    channel_mirrors: dict[str, str]
+    default_channels: tuple[str, ...]
+    pip_route: Route
+    index_mirror: str
+    addresses_with_logins: tuple[str, ...]
+
+
+def _config_home() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+
+
+def _condarc() -> dict[str, Any]:
+    folders = [Path("/etc/conda"), Path("/var/lib/conda"), _config_home() / "conda", Path.home() / ".conda"]
+    paths = [folder / name for folder in folders for name in (".condarc", "condarc")]
+    paths += [Path.home() / ".condarc", Path.home() / ".mambarc"]
+    paths += [Path(os.environ[name]) for name in ("CONDARC", "MAMBARC") if os.environ.get(name)]
+    merged: dict[str, Any] = {}
+    for path in filter(os.path.isfile, paths):
+        document = yamldoc.parse(read_text(path), display_path(path), errors=[])
+        for key, value in document.items() if isinstance(document, dict) else ():
+            both = isinstance(value, dict) and isinstance(merged.get(key), dict)
+            merged[key] = {**merged[key], **value} if both else value
+    for name in ("channel_alias", "ssl_verify", "client_ssl_cert"):
+        merged[name] = os.environ.get(f"CONDA_{name.upper()}") or merged.get(name)
+    return merged
+
+
+def _pip_conf() -> dict[str, str]:
+    chosen = os.environ.get("PIP_CONFIG_FILE", "")
+    site = [Path(folder, "pip/pip.conf") for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
+    user = [Path.home() / ".pip/pip.conf", Path.home() / "Library/Application Support/pip/pip.conf"]
+    user.append(_config_home() / "pip/pip.conf")
+    paths = [*site, Path("/etc/pip.conf"), *([] if os.path.isfile(chosen) else user)]
+    paths += [Path(sys.prefix, "pip.conf"), Path(chosen)]
+    sections: dict[str, dict[str, str]] = {"global": {}, "install": {}}
+    for path in filter(os.path.isfile, [] if chosen == os.devnull else paths):
+        parser = configparser.RawConfigParser(strict=False)
+        try:
+            parser.read_string(read_text(path))
+        except configparser.Error:
+            # The parser's own text quotes the line, which may hold a password.
+            raise InputError(
+                "is not a valid pip.conf", "`pip config list` says why", where=display_path(path)
+            ) from None
+        for name in sections.keys() & parser.sections():
+            sections[name].update((key.replace("_", "-"), value) for key, value in parser.items(name))
+    variables = {
+        name[4:].lower().replace("_", "-"): value
+        for name, value in os.environ.items()
+        if name.startswith("PIP_") and value
+    }
+    return {**sections["global"], **sections["install"], **variables}
+
+
+def _text(value: object) -> str:
+    return str(value) if isinstance(value, str) else ""
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(_text, value if isinstance(value, list) else [value])))
+
+
+def _table(value: object) -> dict[str, str]:
+    pairs = value.items() if isinstance(value, dict) else ()
+    return {str(key): _texts(item)[0] for key, item in pairs if _texts(item)}
+
+
+def _file(setting: str, value: str) -> str:
+    path = os.path.expanduser(os.path.expandvars(value))
+    if path and not os.path.exists(path):
+        raise InputError(f"{setting} names {path}, which does not exist", "correct or remove the setting")
+    return path
+
+
+def _bundle(setting: str, value: str) -> str:
+    if value.lower() not in _NOT_A_BUNDLE:
+        return _file(setting, value)
+    return next((_file(name, os.environ[name]) for name in _CA_VARIABLES if os.environ.get(name)), "")
+
+
+def read() -> Machine:
+    conda, pip = _condarc(), _pip_conf()
+    custom = {name: f"{base.rstrip('/')}/{name}" for name, base in _table(conda.get("custom_channels")).items()}
+    uv_mirror = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL", "")
+    return Machine(
+        conda_route=Route(
+            {scheme: os.path.expandvars(url) for scheme, url in _table(conda.get("proxy_servers")).items()},
+            _bundle("ssl_verify", _text(conda["ssl_verify"])),
+            _file("client_ssl_cert", _text(conda["client_ssl_cert"])),
+        ),
+        channel_alias=_text(conda["channel_alias"]),
+        channel_mirrors={**custom, **_table(conda.get("mirrored_channels"))},
+        default_channels=_texts(conda.get("default_channels")),
+        pip_route=Route(
+            dict.fromkeys(("http", "https"), pip["proxy"]) if pip.get("proxy") else {},
+            _bundle("pip's cert", pip.get("cert", "")),
+            _file("pip's client-cert", pip.get("client-cert", "")),
+        ),
+        index_mirror=pip.get("index-url") or uv_mirror,
+        addresses_with_logins=(
+            *f"{pip.get('index-url', '')} {pip.get('extra-index-url', '')}".split(),
+            *_texts(conda.get("channels")),
+        ),
+    )

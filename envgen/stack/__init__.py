@@ -1,1 +1,0 @@
-"""Recipe to spec: the catalog of frameworks, its rules, and what the host can run."""

@@ -1,0 +1,1 @@
+"""Whether an environment works, and whether a host can run it."""

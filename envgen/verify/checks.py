@@ -1,0 +1,204 @@
+"""Proof that an environment equals its lock and computes correctly."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from envgen import process
+from envgen.errors import EnvgenError
+from envgen.frameworks import catalog
+from envgen.install import integrity, launch, stamp
+from envgen.install.contents import Contents
+from envgen.lock.model import CUDA_TREE, Solution, Stack
+from envgen.model.checks import Check
+from envgen.reporting import count
+from envgen.system import host
+from envgen.system.host import Host
+from envgen.verify import doctor
+from envgen.verify.probing import ProbeTarget, ask, error_summary, survey
+
+# Of the largest value. TensorFloat-32, which newer GPUs use by default, stays under a tenth of this.
+GPU_TOLERANCE = 0.01
+_MOST_LISTED = 8
+
+
+def _listed(items: Sequence[object]) -> str:
+    more = f"; and {len(items) - _MOST_LISTED} more" * (len(items) > _MOST_LISTED)
+    return "; ".join(map(str, items[:_MOST_LISTED])) + more
+
+
+def against_lock(prefix: Path, solution: Solution, restore_command: str) -> list[Check]:
+    contents, made = Contents(prefix), stamp.read(prefix)
+    damage = integrity.file_damage(prefix, contents, made)
+    differences = integrity.package_differences(prefix, contents, solution, made)
+    replaced = [each for each in differences if each.problem == integrity.REPLACED_BY_PIP]
+    wrong = [each for each in differences if each not in replaced] + damage.damaged
+    taken = damage.overwritten or replaced
+    mend = f"`{restore_command} --repair` mends it"
+    return [
+        Check("lock", "fail", _listed(wrong), mend)
+        if wrong
+        else Check("lock", "ok", f"{count(len(solution.packages), 'package')}, every file as locked"),
+        Check("ownership", "fail", _listed(taken), f"{mend}; if both are locked, keep one in the recipe")
+        if taken
+        else Check("ownership", "ok", "pip has overwritten nothing of Conda's"),
+    ]
+
+
+def _find_tool(name: str, target: ProbeTarget, stack: Stack) -> bool:
+    """XLA looks in the folder that XLA_FLAGS names, beside its wheels, and in the host's toolkit."""
+    homes = [
+        Path(found) for found in re.findall(r'cuda_data_dir="?([^"]+?)"?(?: --|$)', target.env.get("XLA_FLAGS", ""))
+    ]
+    if target.prefix is None or stack.cuda_from == "system":
+        homes += [
+            *target.python.parent.parent.glob("lib/python*/site-packages/nvidia/*"),
+            *host.cuda_homes(stack.cuda),
+        ]
+    on_path = target.prefix is None and shutil.which(name, path=target.env.get("PATH"))
+    return bool(on_path) or any((home / part / name).exists() for home in homes for part in ("bin", "nvvm/libdevice"))
+
+
+def _library_check(name: str, target: ProbeTarget, stack: Stack, answer: dict[str, Any]) -> Check:
+    if "error" in answer:
+        return Check(name, "fail", error_summary(answer["error"]))
+    problems = []
+    for soname, found in answer["result"].items():
+        foreign = (
+            target.prefix and stack.cuda_from != "system" and not Path(found["path"]).is_relative_to(target.prefix)
+        )
+        if not found["path"]:
+            problems.append(f"{soname} is not found")
+        elif "error" in found:
+            problems.append(f"{soname} does not load: {found['error']}")
+        elif foreign:
+            problems.append(f"{soname} comes from outside the environment: {found['path']}")
+    problems += [f"{tool} is not found" for tool in stack.tools if not _find_tool(tool, target, stack)]
+    if not problems:
+        return Check(name, "ok", f"{', '.join([*stack.libraries, *stack.tools])} resolve")
+    hint = "install them on the host, or point CUDA_HOME at them, and restore again" * (stack.cuda_from == "system")
+    return Check(name, "fail", _listed(problems), hint)
+
+
+def _training_check(name: str, answer: dict[str, Any]) -> Check:
+    if "error" in answer:
+        return Check(name, "fail", error_summary(answer["error"]))
+    result = answer["result"]
+    losses = f"loss {result['first']:.3f} to {result['last']:.3f}"
+    if not result["last"] < result["first"]:
+        return Check(name, "fail", f"a small model does not learn: {losses}")
+    if not result["drift"] < 1e-4:
+        return Check(name, "fail", f"a reloaded model predicts differently, by {result['drift']:.1e}")
+    return Check(name, "ok", f"a small model trains ({losses}), saves and reloads")
+
+
+def _gpu_check(name: str, target: ProbeTarget, stack: Stack, machine: Host) -> Check:
+    if not stack.cuda:
+        return Check(name, "skipped", "this is a CPU stack")
+    if not machine.gpus or target.env.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return Check(name, "skipped", "CUDA_VISIBLE_DEVICES hides the GPU" if machine.gpus else "there is no GPU here")
+    answer = ask(target, {"framework": stack.framework}, ["compare"], gpu=True)["compare"]
+    return comparison_check(name, answer, machine)
+
+
+def comparison_check(name: str, answer: dict[str, Any], machine: Host) -> Check:
+    hint = "`envgen doctor` says whether this stack suits this GPU"
+    if "error" in answer:
+        return Check(name, "fail", error_summary(answer["error"]), hint)
+    errors = ", ".join(f"{operation} by {error:.1e}" for operation, error in answer["result"].items())
+    if all(error < GPU_TOLERANCE for error in answer["result"].values()):
+        return Check(name, "ok", f"{machine.gpus[0].name} matches the CPU (off in {errors})")
+    return Check(name, "fail", f"{machine.gpus[0].name} computes wrong results (off in {errors})", hint)
+
+
+def of_framework(target: ProbeTarget, stack: Stack, machine: Host) -> Iterator[Check]:
+    framework, name = catalog.frameworks().get(stack.framework), stack.framework
+    if framework is None:
+        yield Check(name, "skipped", "this envgen does not know the framework", "upgrade envgen")
+        return
+    cudnn = stack.cudnn.partition(".")[0]
+    parts = [f"libcudnn_{part}.so.{cudnn}" for part in catalog.cuda().cudnn_parts.get(cudnn, ())]
+    build = framework.build_for(stack.version, stack.cuda) if stack.cuda and stack.manager == "pip" else None
+    lacks_driver = bool(build and build.linked) and "libcuda.so.1" not in host.loader_cache() and not machine.driver
+    request: dict[str, object] = {
+        "framework": name,
+        "loaders": () if lacks_driver else framework.loaders,
+        "libraries": stack.libraries,
+        "parts": {f"libcudnn.so.{cudnn}": parts},
+        "cache": host.loader_cache(),
+    }
+    steps = ["describe", *["libraries"] * bool(stack.libraries), "train"]
+    answer = ask(target, request, [step for step in steps if step == "libraries" or not lacks_driver])
+    title = f"{framework.title} {stack.version}"
+    if lacks_driver:
+        yield Check(f"{name} import", "skipped", f"{title} links NVIDIA's driver, and there is none here")
+    elif "error" in answer["describe"]:
+        yield Check(f"{name} import", "fail", error_summary(answer["describe"]["error"]))
+    elif stack.cuda and not answer["describe"]["result"]["gpu_build"]:
+        yield Check(f"{name} import", "fail", f"{title} is a CPU build, in a stack that has CUDA")
+    else:
+        yield Check(f"{name} import", "ok", title)
+    if stack.libraries:
+        yield _library_check(f"{name} libraries", target, stack, answer["libraries"])
+    else:
+        why = "this build links its CUDA, or is newer than the catalog" if stack.cuda else "this is a CPU stack"
+        yield Check(f"{name} libraries", "skipped", why)
+    if lacks_driver or "error" in answer["describe"]:
+        yield from (Check(f"{name} {step}", "skipped", "it cannot be imported") for step in ("training", "gpu"))
+    else:
+        yield _training_check(f"{name} training", answer["train"])
+        yield _gpu_check(f"{name} gpu", target, stack, machine)
+
+
+def _recipe_check(command: str, target: ProbeTarget, root: Path) -> Check:
+    done = process.attempt(["/bin/sh", "-c", command], env=target.env, cwd=root)
+    if done.returncode:
+        said = error_summary(done.stdout + done.stderr)
+        return Check("check", "fail", f"`{command}` exited with {done.returncode}{': ' * bool(said)}{said}")
+    return Check("check", "ok", command)
+
+
+def of_prefix(
+    prefix: Path,
+    solution: Solution,
+    commands: Sequence[str],
+    root: Path,
+    restore_command: str,
+    *,
+    run_code: bool,
+) -> list[Check]:
+    if not run_code:
+        skipped = Check("frameworks and checks", "skipped", "--no-scripts forbids running them")
+        return [*against_lock(prefix, solution, restore_command), skipped]
+    target, machine = (
+        ProbeTarget(prefix / "bin/python", launch.variables_in(prefix), prefix),
+        host.probe(prefix),
+    )
+    with ThreadPoolExecutor(1) as pool:
+        files = pool.submit(against_lock, prefix, solution, restore_command)
+        try:
+            process.run([target.python, "-c", "pass"], "it does not start", env=target.env)
+        except EnvgenError as error:
+            return [*files.result(), Check("python", "fail", " ".join(error.message.split()))]
+        frameworks = [stack for stack in solution.stacks if stack.manager != "system"]
+        checks = [check for stack in frameworks for check in of_framework(target, stack, machine)]
+    for stack in (stack for stack in solution.stacks if stack.cuda_from == "system"):
+        checks.append(doctor.host_cuda(stack, machine, prefix / CUDA_TREE / "lib64"))
+    if not frameworks:
+        checks.append(Check("framework", "skipped", "the lock has none that the catalog knows"))
+    return [*files.result(), *checks, *(_recipe_check(command, target, root) for command in commands)]
+
+
+def of_python(python: Path) -> list[Check]:
+    """For an environment that envgen did not make: everything that needs no lock."""
+    target, stacks = survey(python)
+    machine, checks = host.probe(python.parent), [Check("lock", "skipped", "envgen did not make this environment")]
+    if not stacks:
+        names = ", ".join(framework.title for framework in catalog.frameworks().values())
+        checks.append(Check("framework", "fail", f"this Python has none of {names}", "check the path"))
+    return checks + [check for stack in stacks for check in of_framework(target, stack, machine)]

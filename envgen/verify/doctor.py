@@ -1,0 +1,250 @@
+"""Whether a host can run a stack, judged with nothing installed."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from packaging.version import Version
+
+from envgen.frameworks import catalog
+from envgen.frameworks.catalog import Build, within
+from envgen.frameworks.detection import frameworks_in
+from envgen.lock.model import Solution, Stack, series
+from envgen.model.checks import Check
+from envgen.reporting import human_size
+from envgen.system import host
+from envgen.system.host import Gpu, Host
+
+# Unpacked, in the cache or the prefix, beside the archives. The built-in stacks take 2.5 to 3.7 times their download.
+_DISK_PER_DOWNLOADED_BYTE = 3.5
+_MANYLINUX_ALIASES = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
+
+
+def _title(stack: Stack) -> str:
+    framework = catalog.frameworks().get(stack.framework)
+    return f"{framework.title} {series(stack.version)}" if framework else f"CUDA {stack.cuda}"
+
+
+def runs_natively(sass: Sequence[str], capability: str) -> bool:
+    """Machine code runs on its own major version, from its minor version up."""
+    card = Version(capability)
+    return any(Version(each).major == card.major and Version(each) <= card for each in sass)
+
+
+def _build(stack: Stack) -> Build | None:
+    """Only for the very wheel that the catalog describes."""
+    framework = catalog.frameworks().get(stack.framework)
+    if framework is None or stack.manager != "pip" or stack.custom or framework.is_newer(stack.version):
+        return None
+    build = framework.build_for(stack.version, stack.cuda)
+    return None if build and framework.brings_cuda and build.cuda != stack.cuda else build
+
+
+def _driver(stack: Stack, driver: str) -> Check:
+    floor = catalog.cuda().family(stack.cuda).driver or catalog.cuda().toolkit(stack.cuda).driver
+    if Version(driver) < Version(floor):
+        return Check("driver", "fail", f"{driver} is too old: CUDA {stack.cuda} needs {floor}", "upgrade the driver")
+    return Check("driver", "ok", f"{driver}; CUDA {stack.cuda} needs {floor} or later")
+
+
+def _capability(stack: Stack, gpu: Gpu, driver: str) -> Check:
+    known, build, card = catalog.cuda(), _build(stack), Version(gpu.capability)
+    toolkit, title = known.toolkit(stack.cuda), _title(stack)
+    what = f"{gpu.name} (compute capability {gpu.capability})" if gpu.name else f"compute capability {gpu.capability}"
+    floors = [(toolkit.lowest, f"CUDA {stack.cuda}")]
+    floors += [
+        (f.lowest, f"cuDNN {series(stack.cudnn)}")
+        for f in known.cudnn_floors
+        if stack.cudnn and within(stack.cudnn, f.versions)
+    ]
+    for lowest, part in floors:
+        if card < Version(lowest):
+            hint = (
+                'for the same framework, try `cudnn: "9.10"`'
+                if part.startswith("cuDNN")
+                and stack.framework in catalog.frameworks()
+                and not catalog.frameworks()[stack.framework].brings_cuda
+                else ""
+            )
+            return Check("gpu", "fail", f"{what} is too old: {part} starts at {lowest}", hint)
+    beyond_toolkit = card.major > Version(toolkit.highest).major
+    if beyond_toolkit and not known.family(stack.cuda).compiles_forward:
+        detail = f"{what} is newer than CUDA {stack.cuda}, which ends at {toolkit.highest}"
+        return Check("gpu", "fail", f"{detail}; on such cards it fails, or silently computes wrong results")
+    if build is None:
+        caveat = f"which GPUs this build of {title} has code for is not known"
+        if beyond_toolkit:
+            return Check("gpu", "warn", f"{what} is newer than CUDA {stack.cuda}, and {caveat}")
+        return Check("gpu", "ok", f"{what} suits CUDA {stack.cuda}" + f"; {caveat}" * bool(stack.version))
+    if runs_natively(build.sass, gpu.capability) and not beyond_toolkit:
+        return Check("gpu", "ok", f"{what}; {title} has code for it")
+    if not any(Version(each) <= card for each in build.ptx):
+        return Check("gpu", "fail", f"{title} has no code for {what}; it was built for {', '.join(build.sass)}")
+    if driver and Version(driver) < Version(needed := known.toolkit(build.cuda).driver):
+        return Check("gpu", "fail", f"for {what}, the driver must compile {title}'s PTX, which takes {needed}")
+    hint = "set CUDA_CACHE_MAXSIZE=4294967296 so that it happens once"
+    return Check("gpu", "warn", f"for {what}, the driver must compile {title} on first use, which is slow", hint)
+
+
+def _gpu_checks(stack: Stack, machine: Host) -> list[Check]:
+    found = [_driver(stack, machine.driver)] if machine.driver else []
+    return found + [_capability(stack, gpu, machine.driver) for gpu in machine.gpus]
+
+
+def closest_stack(stack: Stack, machine: Host) -> Stack | None:
+    """The release of the same framework that is fewest steps away and would run, without caveats if possible."""
+    framework = catalog.frameworks().get(stack.framework)
+    if framework is None:
+        return None
+    latest = {series(release.version): release for release in framework.releases}
+    order = sorted({*latest, series(stack.version)}, key=Version)
+    distance = {name: abs(order.index(name) - order.index(series(stack.version))) for name in latest}
+    others = [
+        Stack(
+            framework.name,
+            framework.distributions[0].name,
+            latest[name].version,
+            "pip",
+            build.cuda,
+            build.cudnn,
+        )
+        for name in sorted(latest, key=lambda name: (distance[name], -order.index(name)))
+        for build in framework.builds_of(latest[name])
+    ]
+    for tolerated in ({"ok"}, {"ok", "warn"}):
+        for other in others:
+            if {check.status for check in _gpu_checks(other, machine)} <= tolerated:
+                return other
+    return None
+
+
+def _advice(stack: Stack, machine: Host) -> str:
+    if (other := closest_stack(stack, machine)) is None:
+        return "no stack in the catalog runs on this GPU and driver; `cuda: none` runs on the CPU"
+    recipe = f'`pip: [{other.package}=={series(other.version)}.*]` and `cuda: "{other.cuda}"`'
+    return f"the closest stack that would run is {_title(other)} on CUDA {other.cuda}: {recipe}"
+
+
+def host_cuda(stack: Stack, machine: Host, linked_in: Path | None = None) -> Check:
+    """`linked_in` is the folder in which a restore gathered what it found."""
+    framework = catalog.frameworks().get(stack.framework)
+    build = framework.build_for(stack.version, stack.cuda) if framework and not stack.custom else None
+    also = ""
+    if build and stack.cuda in build.beside_runtime:
+        also = f"; beside CUDA {stack.cuda}, {_title(stack)} also needs the CUDA {build.cuda} runtime"
+    if not machine.is_here:
+        return Check("host CUDA", "warn", f"the host must have {', '.join(stack.libraries)}{also}")
+    linked = {path.name: path for path in linked_in.glob("*") if path.exists()} if linked_in else {}
+    found = {name: linked.get(name) or host.find_library(name, stack.cuda) for name in stack.libraries}
+    files = [f"{path.resolve().name}." for path in found.values() if path]
+    if missing := [name for name, path in found.items() if not path]:
+        hint = "install them, point CUDA_HOME or LD_LIBRARY_PATH at them, or use `cuda-from: conda`"
+        return Check(
+            "host CUDA", "fail" if machine.gpus or linked_in else "warn", f"not found: {', '.join(missing)}{also}", hint
+        )
+    if other := [name for name in stack.host_files if not any(file.startswith(f"{name}.") for file in files)]:
+        return Check("host CUDA", "warn", f"found, but not at the recipe's versions: {', '.join(other)}{also}")
+    return Check("host CUDA", "ok", f"found {', '.join(stack.libraries)}{also}")
+
+
+def _host_nvcc(cuda: str, machine: Host) -> Check:
+    if not machine.is_here:
+        return Check("nvcc", "skipped", f"GPU kernels take the host's nvcc {cuda}")
+    if cuda in (found := host.toolkits(cuda)):
+        return Check("nvcc", "ok", f"{cuda}, in {found[cuda]}")
+    has = f"the host has only {', '.join(found)}" if found else "the host has none"
+    return Check("nvcc", "warn", f"GPU kernels take nvcc {cuda}, and {has}", "install it, and point CUDA_HOME at it")
+
+
+def glibc_floors(solution: Solution) -> Iterator[tuple[Version, str]]:
+    for package in solution.conda:
+        for found in re.findall(r"__glibc >=(\d+\.\d+)", " ".join(package.depends + package.constrains)):
+            yield Version(found), package.name
+    for wheel in solution.pip:
+        tags = re.findall(r"manylinux_\d+_\d+|manylinux\d+", wheel.file)
+        floors = [_MANYLINUX_ALIASES.get(tag) or tag.removeprefix("manylinux_").replace("_", ".") for tag in tags]
+        if floors:
+            yield min(map(Version, floors)), wheel.name
+
+
+def _machine_checks(solution: Solution, machine: Host) -> Iterator[Check]:
+    assumed = [(Version(glibc), "the recipe") for glibc in filter(None, [solution.virtual_packages.get("__glibc")])]
+    floor = max(glibc_floors(solution) if solution.packages else assumed, default=None)
+    if floor and not machine.glibc:
+        yield Check("glibc", "skipped", f"not known; {floor[1]} needs {floor[0]}")
+    elif floor and Version(machine.glibc) < floor[0]:
+        hint = f'set `glibc: "{series(machine.glibc)}"` in the recipe and lock again'
+        yield Check("glibc", "fail", f"{machine.glibc} is too old: {floor[1]} needs {floor[0]}", hint)
+    elif floor:
+        yield Check("glibc", "ok", f"{machine.glibc}; the stack needs {floor[0]}")
+    for stack in solution.stacks:
+        framework = catalog.frameworks().get(stack.framework)
+        if framework and stack.manager == "pip" and not stack.custom and within(stack.version, framework.needs_avx):
+            if machine.avx is False:
+                hint = "take it from Conda, or build it from source"
+                yield Check("avx", "fail", f"the wheel of {_title(stack)} needs AVX, which this CPU lacks", hint)
+            else:
+                yield Check("avx", "ok" if machine.avx else "skipped", f"{_title(stack)} needs AVX")
+    needed = sum(package.size for package in solution.packages) * _DISK_PER_DOWNLOADED_BYTE
+    if machine.free_bytes is None or not needed:
+        yield Check("disk", "skipped", "the stack's size shows once it is locked" if not needed else "not known")
+    else:
+        detail = f"{human_size(machine.free_bytes)} free; from an empty cache it takes about {human_size(needed)}"
+        short = machine.free_bytes < needed
+        yield Check(
+            "disk",
+            "warn" if short else "ok",
+            detail,
+            "make room, or use --prefix and ENVGEN_CACHE_DIR" * short,
+        )
+
+
+def cuda_stacks(solution: Solution) -> list[Stack]:
+    """The stacks that use CUDA, with the cuDNN that was locked; or the toolkit alone, where there is no framework."""
+    versions = {package.name: package.version for package in solution.packages}
+    found = []
+    for stack in (stack for stack in solution.stacks if stack.cuda):
+        owner = {"conda": "cudnn", "pip": catalog.cuda().family(stack.cuda).cudnn_wheel}.get(stack.cuda_from, "")
+        found.append(dataclasses.replace(stack, cudnn=versions.get(owner, stack.cudnn)))
+    locked = [versions[name] for name in ("cudatoolkit", "cuda-cudart") if name in versions]
+    planned = [] if solution.packages else list(filter(None, [solution.virtual_packages.get("__cuda")]))
+    return found or [Stack("", "", "", "conda", series(version)) for version in (locked + planned)[:1]]
+
+
+def examine(solution: Solution, machine: Host) -> list[Check]:
+    """`solution` may be a mere plan, with stacks and no packages."""
+    checks = []
+    for stack in cuda_stacks(solution):
+        on_gpu = _gpu_checks(stack, machine)
+        if failed := [check for check in on_gpu if check.status == "fail" and stack.framework in catalog.frameworks()]:
+            advice = "; or ".join(filter(None, (failed[-1].hint, _advice(stack, machine))))
+            on_gpu[on_gpu.index(failed[-1])] = dataclasses.replace(failed[-1], hint=advice)
+        checks += on_gpu
+        if machine.driver_fault:
+            checks.append(Check("driver", "fail", f"does not answer: {machine.driver_fault}", "see `nvidia-smi`"))
+        elif not machine.gpus:
+            detail = "none here, so the stack would run on the CPU" if machine.is_here else "not described"
+            checks.append(Check("gpu", "skipped", detail))
+        elif not machine.driver:
+            checks.append(Check("driver", "skipped", "not described"))
+        if stack.cuda_from == "system":
+            checks.append(host_cuda(stack, machine))
+    for each in frameworks_in(solution):
+        if each.framework not in {stack.framework for stack in solution.stacks}:
+            detail = f"{each.package} {each.version} is older than the catalog, so it is not checked"
+            checks.append(Check("framework", "warn", detail))
+    if solution.activation.host_toolkit:
+        checks.append(_host_nvcc(solution.activation.host_toolkit, machine))
+    return list(dict.fromkeys([*checks, *_machine_checks(solution, machine)]))
+
+
+def verdict(checks: Sequence[Check], solution: Solution, machine: Host) -> str:
+    statuses = {check.status for check in checks}
+    if "fail" in statuses:
+        return "fail"
+    if machine.is_here and not machine.gpus and cuda_stacks(solution):
+        return "no-gpu"
+    return "warn" if "warn" in statuses else "ok"

@@ -1,0 +1,99 @@
+"""Asks an environment's own Python about its frameworks, through `inside/probe.py`."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import re
+import signal
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from packaging.version import InvalidVersion, Version
+
+from envgen import process
+from envgen.errors import InputError
+from envgen.frameworks import catalog
+from envgen.install import launch
+from envgen.install.contents import split_metadata_name
+from envgen.lock.model import Stack, series
+
+_PROBE = Path(__file__).parent / "inside" / "probe.py"
+_PROBE_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class ProbeTarget:
+    """A Python to try. `prefix` is where its CUDA should come from, if envgen made it."""
+
+    python: Path
+    env: Mapping[str, str]
+    prefix: Path | None = None
+
+
+def ask(target: ProbeTarget, request: dict[str, object], steps: list[str], *, gpu: bool = False) -> dict[str, Any]:
+    """Each step's `result` or `error`. A step that never answered gets the story of how the probe ended."""
+    quiet = {
+        "TF_CPP_MIN_LOG_LEVEL": "1",
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    }
+    env = {**target.env, **quiet, **({} if gpu else {"CUDA_VISIBLE_DEVICES": "-1", "JAX_PLATFORMS": "cpu"})}
+    with tempfile.TemporaryDirectory() as folder:
+        asked, answered = Path(folder, "request.json"), Path(folder, "answer.json")
+        asked.write_text(json.dumps({**request, "steps": steps}))
+        done = process.attempt(
+            [target.python, _PROBE, asked, answered], env=env, cwd=asked.parent, timeout=_PROBE_SECONDS
+        )
+        answer = json.loads(answered.read_text()) if answered.exists() else {}
+    ending = f"was killed by {signal.Signals(-done.returncode).name}" if done.returncode < 0 else "stopped"
+    return {step: answer.get(step, {"error": f"{done.stderr}\nPython {ending}"}) for step in steps}
+
+
+def error_summary(error: str) -> str:
+    """The exception at the end of a traceback, or failing that the last lines."""
+    lines = [line for line in error.strip().splitlines() if line.strip()]
+    starts = [number for number, line in enumerate(lines) if re.match(r"[\w.]*(Error|Exception)\b", line)]
+    about_library = [number for number in starts if ".so" in lines[number]]
+    start = (about_library or starts or [max(0, len(lines) - 3)])[-1]
+    return " ".join(" ".join(lines[start : start + 3]).split())[:600]
+
+
+def _foreign_stack(target: ProbeTarget, name: str, package: str, version: str) -> Stack:
+    """What the framework says it was built for, completed from the catalog."""
+    framework, stack = catalog.frameworks()[name], Stack(name, package, version, "pip")
+    told = ask(target, {"framework": name}, ["describe"])["describe"].get("result", {"gpu_build": False})
+    release = framework.release(version)
+    builds = framework.builds_of(release) if release else []
+    said = str(told.get("cuda") or "")
+    build = next((each for each in builds if each.cuda.partition(".")[0] == said.partition(".")[0]), None)
+    cuda = series(said) if "." in said else build.cuda if build else builds[0].cuda if builds else ""
+    if not told["gpu_build"] or not cuda:
+        return stack
+    build = build or (builds[0] if builds and not said else None)
+    cudnn = str(told.get("cudnn") or (build.cudnn if build else ""))
+    libraries = catalog.cuda().sonames(build.libraries if build else (), cuda, cudnn)
+    return dataclasses.replace(stack, cuda=cuda, cudnn=cudnn, libraries=libraries)
+
+
+def survey(python: Path) -> tuple[ProbeTarget, list[Stack]]:
+    """An environment that envgen did not make, and the frameworks in it."""
+    top = python.parent.parent
+    activated = (top / "conda-meta").is_dir() and os.environ.get("CONDA_PREFIX") != str(top)
+    target = ProbeTarget(python, launch.variables_in(top) if activated else dict(os.environ))
+    answer = ask(target, {}, ["installed"])["installed"]
+    if "error" in answer:
+        raise InputError(f"{python} is not a working Python 3: {error_summary(answer['error'])}", "check the path")
+    installed, stacks = dict(map(split_metadata_name, reversed(answer["result"]))), []
+    for framework in catalog.frameworks().values():
+        for package in [each.name for each in framework.distributions if each.name in installed][-1:]:
+            try:
+                version = str(Version(installed[package].replace("_", "+")))
+            except InvalidVersion:
+                version = "0"
+            stacks.append(_foreign_stack(target, framework.name, package, version))
+    return target, stacks
