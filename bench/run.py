@@ -111,7 +111,7 @@ def set_up(top):
     ]
     lines += [
         "[dependencies]",
-        *(f'{s.name} = "{s.rest[1:]}{"." * bool(s.rest)}*"' for s in map(matchspec.split, conda)),
+        *(f'{s.name} = "{s.constraint[1:]}{"." if s.constraint else ""}*"' for s in map(matchspec.parse, conda)),
     ]
     (top / "pixi/pixi.toml").write_text("\n".join([*lines, "[pypi-dependencies]", 'tensorflow-gpu = "==2.3.0"']))
     environment = {

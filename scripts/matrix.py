@@ -16,7 +16,7 @@ from pathlib import Path
 
 from envgen.frameworks import catalog
 from envgen.lock import file
-from envgen.lock.model import series
+from envgen.model.versions import series, within
 from envgen.project import Project
 from envgen.system.platform import host_platform
 
@@ -28,7 +28,7 @@ HOST_CUDA = 'cuda: "{}"\ncudnn: "7.6.5"\n'
 def cases():
     """Each row's name and recipe. A built-in one has no text, and is built from its committed lock."""
     for release in dict.fromkeys(series(r.version) for r in catalog.frameworks()["tensorflow"].releases):
-        if catalog.within(release, ">=1.14"):
+        if within(release, ">=1.14"):
             yield f"tensorflow {release}, cuda: none", f"cuda: none\npip: [tensorflow=={release}.*]\n"
     builtin = Project.builtin()
     yield from ((name, None) for name in builtin.locks())

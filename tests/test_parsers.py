@@ -6,9 +6,10 @@ import shutil
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError
 from envgen.files import decode
-from envgen.formats import matchspec, requirements, simple_index, yamldoc
+from envgen.formats import requirements, simple_index, yamldoc
 from envgen.formats.metadata import Metadata
 from envgen.lock import file
 from envgen.project import Project
@@ -104,7 +105,7 @@ def test_any_yaml_gives_a_value_or_a_located_error(text):
 @settings(max_examples=1500)
 @given(SPECS)
 def test_a_spec_reads_back_as_one_line(text):
-    for parse in (matchspec.parse, requirements.parse_spec):
+    for parse in (conda_specs.parse_strictly, requirements.parse_spec):
         try:
             spec = parse(text)
         except InputError:

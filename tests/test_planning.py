@@ -19,7 +19,7 @@ def plan(project):
 
 
 def specs(requests):
-    return {request.spec for request in requests}
+    return {str(request.spec) for request in requests}
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def read(project, name="app"):
 
 
 def specs(requests):
-    return [request.spec for request in requests]
+    return [str(request.spec) for request in requests]
 
 
 @pytest.mark.parametrize(

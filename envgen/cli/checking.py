@@ -34,8 +34,8 @@ from envgen.project import Project
 from envgen.system.platform import host_platform
 
 if TYPE_CHECKING:
-    from envgen.lock.model import Solution
     from envgen.model.checks import Check
+    from envgen.model.lock import Solution
 
 
 _Command = Callable[..., None]
@@ -160,7 +160,7 @@ capability_option = click.option(
 
 def _solution_or_plan(project: Project, name: str, platform: str | None) -> Solution:
     """The lock if it is current, and otherwise what the catalog makes of the recipe."""
-    from envgen.lock.model import Solution
+    from envgen.model.lock import Solution
 
     if not project.find_recipe(name) and not project.lock_file(name).exists() and Project.builtin().find_recipe(name):
         project = Project.builtin()

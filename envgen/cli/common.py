@@ -16,8 +16,8 @@ from envgen.project import Project
 from envgen.system.platform import host_platform
 
 if TYPE_CHECKING:
-    from envgen.lock.model import Lock
-    from envgen.recipe.model import Recipe
+    from envgen.model.lock import Lock
+    from envgen.model.recipe import Recipe
     from envgen.sources.fetcher import Fetcher
 
 

@@ -115,6 +115,7 @@ def _open_bundle(project: Project, name: str | None, path: Path) -> tuple[str, B
         write_lock(project, name, bundle.lock)
     elif read_lock(project, name) != bundle.lock:
         lock_file = display_path(project.lock_file(name))
+        lock_file = display_path(project.lock_file(name))
         message = f"{display_path(path)} was made from another lock than {lock_file}"
         raise InputError(message, "export it again, or give another NAME to restore it beside this one")
     return name, bundle
@@ -145,9 +146,8 @@ def create(name: str | None, prefix: Path | None, groups: tuple[str, ...], no_ve
     outcome = restore_prefix(project, name, target, groups, run_code=not no_scripts)
     if not no_verify:
         verify_prefix(project, name, prefix, run_code=not no_scripts)
-    say(
-        f"{name} is ready in {display_path(target)} ({outcome}): {described(read_lock(project, name).on(host_platform()))}."
-    )
+    stack = described(read_lock(project, name).on(host_platform()))
+    say(f"{name} is ready in {display_path(target)} ({outcome}): {stack}.")
     say(f"Commit {display_path(project.root / 'recipes')}/ and {display_path(project.root / 'locks')}/. Next:")
     say(f"  {spelt('run', name, prefix)} -- python")
 

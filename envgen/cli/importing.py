@@ -35,7 +35,7 @@ def _keep_pins(project: Project, name: str, imported: ImportedRecipe, source: st
     """Write a lock with the source's versions. Failing that, the recipe itself gets them."""
     from envgen.cli.locking import write_lock
     from envgen.lock import diff
-    from envgen.lock.model import Lock
+    from envgen.model.lock import Lock
     from envgen.solve import locking
 
     recipe = read_recipe(project, name)
@@ -74,9 +74,9 @@ def _keep_pins(project: Project, name: str, imported: ImportedRecipe, source: st
 def import_source(source: Path, name: str, channel: tuple[str, ...], as_of: str | None) -> None:
     """Write a recipe from another tool's file, or from a live environment."""
     from envgen.cli.recipes import write_recipe
+    from envgen.formats import values
     from envgen.importers import repair
     from envgen.importers import source as sources
-    from envgen.recipe import values
 
     project = current_project()
     if taken := project.find_recipe(checked_name(name)) or next(project.lock_dir(name).glob("envgen.lock"), None):

@@ -24,8 +24,8 @@ from envgen.project import LOCK_FILE, Project
 from envgen.reporting import count, human_size
 
 if TYPE_CHECKING:
-    from envgen.lock.model import Lock, Solution
-    from envgen.recipe.model import Recipe
+    from envgen.model.lock import Lock, Solution
+    from envgen.model.recipe import Recipe
 
 
 def _old_locks(project: Project, name: str, *, may_discard: bool = False) -> list[Lock]:

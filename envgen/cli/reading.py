@@ -22,11 +22,12 @@ from envgen.reporting import human_size
 
 if TYPE_CHECKING:
     from envgen.lock.diff import Change
-    from envgen.lock.model import Package
+    from envgen.model.packages import Package
 
 
 def _entry(package: Package, platform: str) -> dict[str, object]:
-    from envgen.lock.model import CondaPackage
+    from envgen.model.packages import CondaPackage
+    pass
 
     return {
         "name": package.name,

@@ -95,7 +95,7 @@ def new(
 ) -> None:
     """Write a new recipe."""
     from envgen.formats import yamldoc
-    from envgen.recipe.values import no_secret
+    from envgen.formats.values import no_secret
 
     keys = {key: value for key, value in (("extends", extends), ("python", python), ("cuda", cuda)) if value}
     text = yamldoc.dump({**keys, "conda": list(map(no_secret, conda)), "pip": list(map(no_secret, pip))})

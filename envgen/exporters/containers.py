@@ -17,12 +17,13 @@ from envgen import process
 from envgen.errors import InputError
 from envgen.exporters.export import Export, image_name, named, variables_in
 from envgen.files import replacing_folder, sha256_of, write_text
-from envgen.formats import records, requirements, yamldoc
+from envgen.formats import requirements, yamldoc
 from envgen.install import building
 from envgen.install.activation import ENTRY
 from envgen.install.stamp import STATE_DIR
-from envgen.lock import file
-from envgen.lock.model import CondaPackage, Lock, PipPackage, Solution
+from envgen.lock import file, schema
+from envgen.model.lock import Lock, Solution
+from envgen.model.packages import CondaPackage, PipPackage
 from envgen.model.platforms import family
 from envgen.project import Project
 
@@ -120,7 +121,8 @@ def lay_out(export: Export, folder: Path) -> Solution:
 
 
 def _secrets(solution: Solution) -> list[str]:
-    return variables_in(yamldoc.dump(records.to_data(solution.packages)))
+    entries = [*map(schema.CONDA_PACKAGE.write, solution.conda), *map(schema.PIP_PACKAGE.write, solution.pip)]
+    return variables_in(yamldoc.dump(entries))
 
 
 def _set_up(solution: Solution) -> list[str]:
@@ -155,7 +157,7 @@ def docker_stage(solution: Solution) -> list[str]:
 
 def _base_image(export: Export) -> str:
     solution = export.solution
-    hosted = any(stack.cuda_from == "system" for stack in solution.stacks) and not export.base_image
+    hosted = solution.uses_host_cuda and not export.base_image
     editable = named([p for p in solution.pip if p.editable], "editable packages, which go in as they are now")
     export.cannot_carry(editable, "the host's CUDA; name an image that has it with --base-image" * hosted)
     return image_name(export.base_image or _BASE_IMAGE)

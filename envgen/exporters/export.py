@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from envgen.errors import InputError
 from envgen.lock.graph import select_groups
-from envgen.lock.model import Lock, Package, PipPackage, Solution
-from envgen.recipe.model import DEFAULT_INDEX
+from envgen.model.lock import Lock, Solution
+from envgen.model.packages import Package, PipPackage
+from envgen.model.recipe import DEFAULT_INDEX
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.urls import MIRROR_TOKEN, public_channel, public_index
 

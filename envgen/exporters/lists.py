@@ -13,12 +13,13 @@ import tomli_w
 from envgen import __version__
 from envgen.exporters.export import Export, named, variables_in
 from envgen.files import digest
-from envgen.formats import matchspec, requirements, yamldoc
+from envgen.formats import requirements, yamldoc
 from envgen.lock import generated
 from envgen.lock.graph import Graph
-from envgen.lock.model import CondaPackage, Package, PipPackage, series
+from envgen.model.packages import CondaPackage, Package, PipPackage
 from envgen.model.platforms import PLATFORMS
-from envgen.recipe.model import DEFAULT_INDEX
+from envgen.model.recipe import DEFAULT_INDEX
+from envgen.model.versions import series
 
 
 def _md5(export: Export, package: CondaPackage) -> str:
@@ -33,11 +34,10 @@ def _md5(export: Export, package: CondaPackage) -> str:
 
 def _conda_lock_entry(export: Export, package: Package, urls: dict[str, str]) -> dict[str, object]:
     if isinstance(package, CondaPackage):
-        specs = map(matchspec.split, package.depends)
-        needs = {spec.name: spec.rest.partition(" ")[0] for spec in specs}
+        needs = {spec.name: spec.constraint.partition(" ")[0] for spec in package.depends}
         hashes = {"md5": _md5(export, package), "sha256": package.sha256}
         return {"dependencies": needs, "url": urls[package.sha256], "hash": hashes}
-    wanted = map(requirements.parse_spec, (*package.requires, *(s for specs in package.extras.values() for s in specs)))
+    wanted = (*package.requires, *(spec for specs in package.extras.values() for spec in specs))
     needs = {spec.name: spec.specifier or "*" for spec in wanted if spec.name != package.name}
     url = generated.pinned_location(package) if package.commit else urls[package.sha256]
     source = {"source": {"type": "url", "url": url}} if package.location else {}
@@ -95,9 +95,7 @@ def explicit(export: Export, path: Path) -> str:
         "the pip half, which `--format requirements` gives" * bool(solution.pip), export.lost_activation()
     )
     urls, packages = export.urls(list(solution.conda)), {package.name: package for package in solution.conda}
-    needs = {
-        p.name: sorted({matchspec.split(spec).name for spec in p.depends} & packages.keys()) for p in solution.conda
-    }
+    needs = {p.name: sorted({spec.name for spec in p.depends} & packages.keys()) for p in solution.conda}
     while True:
         try:
             order = [packages[name] for name in graphlib.TopologicalSorter(needs).static_order()]

@@ -12,7 +12,7 @@ from envgen.exporters.export import Export, named
 from envgen.files import atomic_path
 from envgen.install import building, bundle, restore, stamp
 from envgen.install.overlay import Interpreter
-from envgen.lock.model import Package, PipPackage
+from envgen.model.packages import Package, PipPackage
 from envgen.reporting import human_size
 from envgen.system.platform import host_platform
 
@@ -91,7 +91,7 @@ def write_archive(export: Export, path: Path) -> None:
     if export.platform != host_platform():
         hint = f"use `--format bundle`, or export on {export.platform}"
         raise InputError("an archive is an installed environment, so it is made on its own platform", hint)
-    hosted = any(stack.cuda_from == "system" for stack in solution.stacks)
+    hosted = solution.uses_host_cuda
     editable = named([p for p in solution.pip if p.editable], "editable packages, which go in as they are now")
     export.cannot_carry(editable, "the host's CUDA, which every worker must have in the same place" * hosted)
     with fetcher.cache.scratch() as scratch, atomic_path(path) as part:

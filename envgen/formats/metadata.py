@@ -12,7 +12,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from envgen.errors import InputError
-from envgen.formats.requirements import PipSpec, parse_spec
+from envgen.formats.requirements import parse_spec
+from envgen.model.requirements import PipSpec
 
 _KEPT_HEADERS = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requires-Dist", "Dynamic")
 

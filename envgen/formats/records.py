@@ -1,22 +1,23 @@
-"""Frozen dataclasses to plain data and back, checked against their annotations.
+"""Schemas that turn frozen records into plain data and back, with located errors.
 
-A field is written under its name with dashes, and left out where it has its default. A record with nothing
-but its first field is written as that value alone. `Annotated[str, check]` runs `check` on reading.
+A field is written under its name with dashes, and left out where it has its default.
 """
 
 from __future__ import annotations
 
 import dataclasses
-import functools
 import types
 import typing
-from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar
 
-from envgen.errors import InputError
+from envgen.errors import EnvgenError, InputError
+from envgen.formats import matchspec, requirements, yamldoc
+from envgen.model.requirements import CondaSpec, PipSpec
 
 T = TypeVar("T")
-_Reader = Callable[[Any], Any]
 
 
 class SchemaError(Exception):
@@ -25,30 +26,16 @@ class SchemaError(Exception):
         self.line: int = getattr(node, "line", 0)
 
 
-@functools.cache
-def _fields(kind: Any) -> list[tuple[str, str, Any]]:
-    """Each recorded field's key, name and default."""
-    return [
-        (
-            field.name.replace("_", "-"),
-            field.name,
-            field.default if field.default_factory is dataclasses.MISSING else field.default_factory(),
-        )
-        for field in dataclasses.fields(kind)
-        if not field.metadata.get("unrecorded")
-    ]
+@dataclass(frozen=True)
+class Schema(Generic[T]):
+    """`read` takes what `yamldoc.parse` gave, and raises `SchemaError`. `default` is what an absent field means."""
 
+    read: Callable[[Any], T]
+    write: Callable[[T], Any]
+    default: Any = None
 
-def to_data(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        fields = _fields(typing.cast(Any, type(value)))
-        data = {key: to_data(v) for key, name, default in fields if (v := getattr(value, name)) != default}
-        first, _, default = fields[0]
-        alone = list(data) == [first] and default is dataclasses.MISSING and isinstance(data[first], str)
-        return data[first] if alone else data
-    if isinstance(value, dict):
-        return {key: to_data(item) for key, item in sorted(value.items())}
-    return [to_data(item) for item in value] if isinstance(value, tuple) else value
+    def with_default(self, default: Any) -> Schema[T]:
+        return dataclasses.replace(self, default=default)
 
 
 def _expect(node: Any, kind: type[T], what: str) -> T:
@@ -75,58 +62,125 @@ def _truth(node: Any) -> bool:
     return bool(node == "true")
 
 
-def _checked(check: Callable[[str], object], node: Any) -> str:
-    try:
-        check(_text(node))
-    except InputError as error:
-        raise SchemaError(error.message, node) from None
-    return str(node)
+TEXT = Schema(_text, str, "")
+NUMBER = Schema(_number, int, 0)
+FLAG = Schema(_truth, bool, False)
 
 
-@functools.cache
-def _field_readers(kind: Any) -> dict[str, tuple[str, _Reader]]:
-    hints = typing.get_type_hints(kind, include_extras=True)
-    return {key: (name, _reader(hints[name])) for key, name, _ in _fields(kind)}
+def parsed(parse: Callable[[str], T]) -> Schema[T]:
+    """A value that is written as its `str`. `parse` raises `InputError`."""
+
+    def read(node: Any) -> T:
+        try:
+            return parse(_text(node))
+        except InputError as error:
+            raise SchemaError(error.message, node) from None
+
+    return Schema(read, str)
 
 
-def _record(kind: Any, node: Any) -> Any:
-    readers = _field_readers(kind)
-    table = {next(iter(readers)): node} if isinstance(node, str) else _expect(node, dict, "a mapping")
-    found = {}
-    for key, item in table.items():
-        if key not in readers:
-            raise SchemaError(f"unknown key `{key}`", key)
-        if item is None:
-            raise SchemaError(f"`{key}` has no value", key)
-        name, read = readers[key]
-        found[name] = read(item)
-    for key, name, default in _fields(kind):
-        if default is dataclasses.MISSING and name not in found:
-            raise SchemaError(f"`{key}` is missing", node)
-    try:
-        return kind(**found)
-    except InputError as error:
-        raise SchemaError(error.message, node) from None
+def checked(check: Callable[[str], object]) -> Schema[str]:
+    """Text that is kept as it is, provided that `check` does not raise `InputError`."""
+
+    def parse(text: str) -> str:
+        check(text)
+        return text
+
+    return parsed(parse).with_default("")
 
 
-def _reader(kind: Any) -> _Reader:
-    origin, args = typing.get_origin(kind), typing.get_args(kind)
+def list_of(item: Schema[T]) -> Schema[tuple[T, ...]]:
+    return Schema(
+        lambda node: tuple(map(item.read, _expect(node, list, "a list"))),
+        lambda items: list(map(item.write, items)),
+        (),
+    )
+
+
+def mapping(key: Schema[str], value: Schema[T]) -> Schema[dict[str, T]]:
+    return Schema(
+        lambda node: {key.read(k): value.read(v) for k, v in _expect(node, dict, "a mapping").items()},
+        lambda items: {k: value.write(items[k]) for k in sorted(items)},
+        {},
+    )
+
+
+def record(
+    kind: Callable[..., T], required: Mapping[str, Schema[Any]], optional: Mapping[str, Schema[Any]]
+) -> Schema[T]:
+    """Fields are written in the order given. A record that holds only its one required text is written as that text."""
+    fields = {name.replace("_", "-"): (name, schema) for name, schema in {**required, **optional}.items()}
+    first_key = next(iter(fields))
+
+    def read(node: Any) -> T:
+        table = {first_key: node} if isinstance(node, str) else _expect(node, dict, "a mapping")
+        found = {name: schema.default for name, schema in optional.items()}
+        for key, item in table.items():
+            if key not in fields:
+                raise SchemaError(f"unknown key `{key}`", key)
+            if item is None:
+                raise SchemaError(f"`{key}` has no value", key)
+            name, schema = fields[key]
+            found[name] = schema.read(item)
+        for key, (name, _) in fields.items():
+            if name not in found:
+                raise SchemaError(f"`{key}` is missing", node)
+        try:
+            return kind(**found)
+        except InputError as error:
+            raise SchemaError(error.message, node) from None
+
+    def write(value: T) -> Any:
+        data = {}
+        for key, (name, schema) in fields.items():
+            item = getattr(value, name)
+            if name in required or item != schema.default:
+                data[key] = schema.write(item)
+        is_text_alone = bool(required) and list(data) == [first_key] and isinstance(data[first_key], str)
+        return data[first_key] if is_text_alone else data
+
+    return Schema(read, write)
+
+
+def _annotated(kind: Any) -> Schema[Any]:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if origin is Annotated:
-        return functools.partial(_checked, args[1])
+        return checked(arguments[1])
     if origin in (types.UnionType, typing.Union):
-        return _reader(args[0])
+        return _annotated(arguments[0])
     if origin is tuple:
-        item = _reader(args[0])
-        return lambda node: tuple(map(item, _expect(node, list, "a list")))
+        return list_of(_annotated(arguments[0]))
     if origin is dict:
-        key, value = _reader(args[0]), _reader(args[1])
-        return lambda node: {key(k): value(v) for k, v in _expect(node, dict, "a mapping").items()}
-    if dataclasses.is_dataclass(kind):
-        return functools.partial(_record, kind)
-    simple: dict[Any, _Reader] = {str: _text, int: _number, bool: _truth}
-    return simple[kind]
+        return mapping(_annotated(arguments[0]), _annotated(arguments[1]))
+    simple: dict[Any, Schema[Any]] = {
+        str: TEXT,
+        int: NUMBER,
+        bool: FLAG,
+        CondaSpec: parsed(matchspec.parse),
+        PipSpec: parsed(requirements.parse_spec),
+    }
+    return simple.get(kind) or schema_of(kind)
 
 
-def from_data(kind: type[T], node: object) -> T:
-    """Build a record from what `yamldoc.parse` gave. Raises `SchemaError`."""
-    return typing.cast(T, _reader(kind)(node))
+def schema_of(kind: type[T]) -> Schema[T]:
+    """The schema that a dataclass's annotations describe. `Annotated[str, check]` runs `check` on reading."""
+    hints = typing.get_type_hints(kind, include_extras=True)
+    required, optional = {}, {}
+    for each in dataclasses.fields(typing.cast(Any, kind)):
+        schema = _annotated(hints[each.name])
+        if each.default_factory is not dataclasses.MISSING:
+            optional[each.name] = schema.with_default(each.default_factory())
+        elif each.default is not dataclasses.MISSING:
+            optional[each.name] = schema.with_default(each.default)
+        else:
+            required[each.name] = schema
+    return record(kind, required, optional)
+
+
+def load_data_file(kind: type[T], path: Path) -> T:
+    """One of the YAML files that ship with envgen."""
+    try:
+        return schema_of(kind).read(yamldoc.parse(path.read_text("utf-8"), str(path)))
+    except SchemaError as error:
+        hint = "correct the file, or reinstall envgen"
+        raise EnvgenError(str(error), hint, where=f"{path}:{error.line or 1}") from None

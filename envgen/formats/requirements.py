@@ -5,16 +5,16 @@ from __future__ import annotations
 import dataclasses
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import parse_qs, unquote
 
-from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.markers import InvalidMarker, Marker
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from envgen.errors import InputError, did_you_mean
+from envgen.model.requirements import PipSpec, is_url
 
 ARCHIVE_SUFFIXES = (".whl", ".tar.gz", ".tgz", ".zip", ".tar.bz2", ".tar.xz")
 _SHORT_OPTIONS = {"r": "requirement", "c": "constraint", "f": "find-links", "i": "index-url", "e": "editable"}
@@ -30,56 +30,8 @@ class Option:
     name: str
     value: str = ""
 
-
-@dataclass(frozen=True)
-class PipSpec:
-    """One requirement. `location` is a URL or path; such a one may have no name until it is read."""
-
-    name: str
-    extras: tuple[str, ...] = ()
-    specifier: str = ""
-    marker: str = ""
-    location: str = ""
-    editable: bool = False
-    hashes: tuple[str, ...] = ()
-
-    @property
-    def versions(self) -> SpecifierSet:
-        return SpecifierSet(self.specifier)
-
-    def allows(self, version: str) -> bool:
-        return self.versions.contains(version, prereleases=True)
-
-    def applies(self, environment: Mapping[str, str], extra: str = "") -> bool:
-        try:
-            return not self.marker or Marker(self.marker).evaluate({**environment, "extra": extra})
-        except (UndefinedComparison, UndefinedEnvironmentName, ValueError):
-            return False
-
-    @property
-    def plain(self) -> PipSpec:
-        """Name, extras and versions alone."""
-        return PipSpec(self.name, self.extras, self.specifier)
-
     def __str__(self) -> str:
-        extras = f"[{','.join(self.extras)}]" if self.extras else ""
-        if not self.location:
-            text = f"{self.name}{extras}{self.specifier}"
-        elif not is_url(self.location) and (not self.name or self.location.endswith(".whl")):
-            text = f"{self.location}{extras}"
-        elif self.name and not self.editable:
-            text = f"{self.name}{extras} @ {self.location}"
-        elif self.name:
-            text = f"{self.location}{'&' if '#' in self.location else '#'}egg={self.name}{extras}"
-        else:
-            text = self.location
-        text = f"-e {text}" if self.editable else text
-        text = f"{text} ; {self.marker}" if self.marker else text
-        return text + "".join(f" --hash=sha256:{value}" for value in self.hashes)
-
-
-def is_url(location: str) -> bool:
-    return bool(re.match(r"[a-z][a-z+]*://|\$\{\w+\}", location))
+        return f"--{self.name} {self.value}".strip()
 
 
 def fragment(location: str, key: str) -> str:
@@ -205,7 +157,7 @@ def parse_line(text: str) -> PipSpec | Option:
     return _unambiguous(spec, text, editable=True)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1 << 14)
 def parse_spec(text: str) -> PipSpec:
     parsed = parse_line(text)
     if isinstance(parsed, Option):

@@ -5,24 +5,15 @@ from __future__ import annotations
 import functools
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from envgen.formats import records, yamldoc
-from envgen.lock.model import series
+from envgen.errors import InputError
+from envgen.formats import records
+from envgen.model.requirements import Manager, PipSpec
+from envgen.model.versions import series, within
 
-T = TypeVar("T")
 _DATA = Path(__file__).parent / "data"
-
-
-@functools.cache
-def within(version: str, specifier: str) -> bool:
-    """An empty specifier admits nothing. A release candidate counts as its release."""
-    parsed = Version(version)
-    plain = parsed.base_version if parsed.is_prerelease else parsed.public
-    return bool(specifier) and SpecifierSet(specifier).contains(plain)
 
 
 @dataclass(frozen=True)
@@ -141,11 +132,22 @@ class Bound:
     reason: str
     source: str
     versions: str = ""
-    package: str = ""
-    conda_package: str = ""
+    # One of these: a limit in whichever half has the package, or one on a package that only Conda has.
+    package: PipSpec | None = None
+    conda_package: PipSpec | None = None
     wheels_only: bool = False
     # The wheel needs the package, and does not say so.
     undeclared: bool = False
+
+    def __post_init__(self) -> None:
+        if bool(self.package) == bool(self.conda_package):
+            raise InputError("a bound needs either `package` or `conda-package`")
+
+    @property
+    def limit(self) -> PipSpec:
+        limit = self.package or self.conda_package
+        assert limit
+        return limit
 
 
 @dataclass(frozen=True)
@@ -200,6 +202,19 @@ class Framework:
         kin = [each for each in self.releases if Version(each.version).release[:2] == wanted.release[:2]]
         return next((each for each in reversed(kin) if Version(each.version) <= wanted), kin[0] if kin else None)
 
+    def bounds_for(self, version: str, manager: Manager) -> list[Bound]:
+        """What a release needs beyond its metadata, its companions' limits included."""
+        bounds = [bound for bound in self.bounds if within(version, bound.versions)]
+        if manager == "conda":
+            bounds = [bound for bound in bounds if not bound.wheels_only]
+        else:
+            bounds = [bound for bound in bounds if not bound.conda_package]
+        for name, companion in self.companions.items():
+            limits = [limit for versions, limit in companion.limits.items() if within(version, versions)]
+            if limits:
+                bounds.append(Bound(companion.reason, companion.source, package=PipSpec(name, specifier=limits[0])))
+        return bounds
+
     def builds_of(self, release: Release) -> list[Build]:
         return [self.builds[name] for name in release.builds]
 
@@ -209,16 +224,12 @@ class Framework:
         return next((build for build in builds if Version(build.cuda).major == Version(cuda).major), None)
 
 
-def _load(kind: type[T], path: Path) -> T:
-    return records.from_data(kind, yamldoc.parse(path.read_text("utf-8"), path.name))
-
-
 @functools.cache
 def cuda() -> Cuda:
-    return _load(Cuda, _DATA / "cuda.yml")
+    return records.load_data_file(Cuda, _DATA / "cuda.yml")
 
 
 @functools.cache
 def frameworks() -> dict[str, Framework]:
-    found = (_load(Framework, path) for path in sorted(_DATA.glob("*.yml")) if path.stem != "cuda")
+    found = (records.load_data_file(Framework, path) for path in sorted(_DATA.glob("*.yml")) if path.stem != "cuda")
     return {framework.name: framework for framework in found}

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from envgen.frameworks import catalog
-from envgen.lock.model import Solution, series
-from envgen.recipe.model import Manager
+from envgen.model.lock import Solution
+from envgen.model.requirements import Manager
+from envgen.model.versions import series
 
 
 class DetectedFramework(NamedTuple):

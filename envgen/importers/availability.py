@@ -7,22 +7,22 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from rattler import MatchSpec, RepoDataRecord
+from rattler import RepoDataRecord
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError, Unsolvable
 from envgen.formats import matchspec
-from envgen.formats.requirements import PipSpec, parse_spec
+from envgen.formats.requirements import parse_spec
 from envgen.frameworks import catalog
 from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.importers.names import matches_any, names
 from envgen.importers.repair import as_recipe
-from envgen.lock.model import series
+from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipRequest, PipSpec, Request, S
+from envgen.model.versions import pip_version, series
 from envgen.plan import planning
 from envgen.plan.virtual import virtual_packages
-from envgen.recipe.model import Request
 from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.explain import clashing_requests
-from envgen.solve.provides import pip_version
 from envgen.solve.releases import Releases
 from envgen.solve.target import Target
 from envgen.sources.fetcher import Fetcher
@@ -31,8 +31,8 @@ from envgen.system.platform import host_platform
 _MOST_LOOSENED = 60
 
 
-def _as_pip(spec: matchspec.CondaSpec) -> PipSpec | None:
-    name, version = names().on_pypi(spec.name), str(MatchSpec(spec.bare).version or "")
+def _as_pip(spec: CondaSpec) -> PipSpec | None:
+    name, version = names().on_pypi(spec.name), conda_specs.version_range(spec)
     if "|" in version:
         return None
     parts = (f"=={part}" if part[0].isdigit() else part for part in version.split(",") if part not in ("", "*"))
@@ -44,16 +44,21 @@ def _as_pip(spec: matchspec.CondaSpec) -> PipSpec | None:
         return None
 
 
-def _looser(text: str) -> str:
+def _looser(spec: CondaSpec) -> CondaSpec:
     """`lib=1.2.3` gives `lib=1.2`, and that gives `lib`."""
-    spec = matchspec.split(text)
-    exact = re.fullmatch(r"==?(\d+\.\d+)\.\d[\w.]*", spec.rest)
-    return f"{spec.name}={exact[1]}" if exact else spec.name
+    exact = re.fullmatch(r"==?(\d+\.\d+)\.\d[\w.]*", spec.constraint)
+    return CondaSpec(spec.name, f"={exact[1]}" if exact else "")
+
+
+def _as_request(request: AnyRequest, spec: S) -> Request[S]:
+    """The same entry of the file, with another requirement."""
+    return Request(spec, request.group, request.only, request.origin)
 
 
 class _Checker:
     def __init__(self, imported: ImportedRecipe, fetcher: Fetcher) -> None:
         self.imported = imported
+        self.unavailable: set[CondaSpec] = set()
         self.platform = imported.platforms[0] if imported.platforms else host_platform()
         recipe = dataclasses.replace(as_recipe(imported), conda=(), find_links=())
         self.channels = Channels(fetcher, recipe)
@@ -66,38 +71,38 @@ class _Checker:
 
     def _pythons(self) -> list[str]:
         """The newest of each Python series that the recipe allows."""
-        wish = self.imported.keys.get("python", "")
-        found = self.channels.records(self.platform, [matchspec.with_version("python", wish)])
-        if not found and re.fullmatch(r"\d+\.\d+\.\d+", wish):
-            self.imported.keys["python"] = series(wish)
-            self.imported.note("guessed", f"python {wish}", "the channel lacks it, so any of its series will do")
+        wanted = self.imported.keys.get("python", "")
+        found = self.channels.records(self.platform, [matchspec.with_version("python", wanted)])
+        if not found and re.fullmatch(r"\d+\.\d+\.\d+", wanted):
+            self.imported.keys["python"] = series(wanted)
+            self.imported.note("guessed", f"python {wanted}", "the channel lacks it, so any of its series will do")
             return self._pythons()
         if not found:
-            self.imported.note("unavailable", f"python {wish}", "the channel has no such Python")
+            self.imported.note("unavailable", f"python {wanted}", "the channel has no such Python")
         versions = [str(version) for version in sorted({record.version for record in found})]
         final = (version for version in versions if re.fullmatch(r"3\.\d+\.\d+", version))
         return list({series(version): version for version in final}.values())[::-1]
 
     def _usable(self, record: RepoDataRecord) -> bool:
-        on_python = [spec for spec in record.depends if spec.startswith("python ")]
-        fits = not self.pythons or any(all(matchspec.allows(s, python) for s in on_python) for python in self.pythons)
+        on_python = [spec for spec in map(matchspec.parse, record.depends) if spec.name == "python"]
+        fits = not self.pythons or any(all(conda_specs.allows(s, python) for s in on_python) for python in self.pythons)
         is_framework = any(record.name.normalized in each.conda for each in catalog.frameworks().values())
         needs_gpu = is_framework and self.imported.keys.get("cuda") != "none" and self.platform == "linux-64"
         is_metapackage = record.name.normalized not in {each.conda_build_of for each in catalog.frameworks().values()}
         return fits and (not needs_gpu or is_metapackage or bool(re.search("cuda|gpu", str(record.build))))
 
-    def on_channel(self, text: str) -> bool:
-        records = self.channels.records(self.platform, [text])
-        return bool(records) if "cpu" in text else any(map(self._usable, records))
+    def on_channel(self, spec: CondaSpec) -> bool:
+        records = self.channels.records(self.platform, [spec])
+        return bool(records) if "cpu" in spec.bare else any(map(self._usable, records))
 
     def on_index(self, spec: PipSpec) -> bool:
         return any(spec.allows(str(version)) for index in self.indexes for version in index.project(spec.name).releases)
 
-    def conda(self, request: Request) -> None:
-        imported, spec = self.imported, matchspec.split(request.spec)
+    def conda(self, request: CondaRequest) -> None:
+        imported, spec = self.imported, request.spec
         if not request.on(self.platform) or self.on_channel(request.spec):
             return
-        everything = self.channels.records(self.platform, [spec.name])
+        everything = self.channels.records(self.platform, [CondaSpec(spec.name)])
         loose = _looser(request.spec)
         is_python = not everything or any(
             need.split()[0] in ("python", "tensorflow", "pytorch") for r in everything for need in r.depends
@@ -106,17 +111,21 @@ class _Checker:
         movable = is_python and not matches_any(spec.name, (catalog.cuda().conda_only_with_cuda,))
         moved = _as_pip(spec) if movable else None
         position = imported.conda.index(request)
-        if loose != spec.name and self.on_channel(loose):
+        if loose.constraint and self.on_channel(loose):
             imported.conda[position] = dataclasses.replace(request, spec=loose)
             imported.note("guessed", request.spec, "the channel lacks it, so any of its series will do", request.origin)
         elif moved and self.on_index(moved):
             del imported.conda[position]
-            imported.pip.append(dataclasses.replace(request, spec=str(moved)))
+            imported.pip.append(_as_request(request, moved))
             imported.note("moved", request.spec, f"the channel lacks it, so it is now pip's `{moved}`", request.origin)
         else:
             versions = [str(version) for version in sorted({r.version for r in everything if self._usable(r)})]
             span = f"the channel has {versions[0]} to {versions[-1]}" if versions else "the channel has none that fits"
-            imported.note("unavailable", request.spec, span + ", and nor has PyPI" * bool(moved), request.origin)
+            self._give_up(request, f"{span}, and nor has PyPI" if moved else span)
+
+    def _give_up(self, request: CondaRequest, why: str) -> None:
+        self.unavailable.add(request.spec)
+        self.imported.note("unavailable", request.spec, why, request.origin)
 
     def _settle_owners(self, records: Sequence[RepoDataRecord]) -> bool:
         """Conda may still bring in what pip is asked for, in a version that it lacks. Says whether any moved."""
@@ -124,17 +133,17 @@ class _Checker:
         solved = {record.name.normalized: record for record in records}
         brought = {names().on_pypi(name): name for name in solved if not matches_any(name, names().not_python)}
         for request in list(imported.pip):
-            spec = parse_spec(request.spec)
+            spec = request.spec
             if (owner := brought.get(spec.name)) is None or spec.location or not request.on(self.platform):
                 continue
             if any(each.distribution(spec.name) for each in catalog.frameworks().values()):
                 self._follow_to_pip(owner, solved)
             elif not any(
                 spec.allows(pip_version(str(record.version))) and self._usable(record)
-                for record in self.channels.records(self.platform, [owner])
+                for record in self.channels.records(self.platform, [CondaSpec(owner)])
             ):
                 imported.pip.remove(request)
-                imported.conda.append(dataclasses.replace(request, spec=owner))
+                imported.conda.append(_as_request(request, CondaSpec(owner)))
                 why = "other Conda packages need it, so it is Conda's, at a version that the channel has"
                 imported.note("guessed", request.spec, why, request.origin)
         return imported.conda != before
@@ -142,11 +151,11 @@ class _Checker:
     def _follow_to_pip(self, framework: str, solved: dict[str, RepoDataRecord]) -> None:
         """What is built on Conda's framework cannot stay behind when the framework is pip's."""
         for request in list(self.imported.conda):
-            spec = matchspec.split(request.spec)
+            spec = request.spec
             needs = {need.split()[0] for need in solved[spec.name].depends} if spec.name in solved else set()
             if framework in needs and (moved := _as_pip(spec)) and self.on_index(moved):
                 self.imported.conda.remove(request)
-                self.imported.pip.append(dataclasses.replace(request, spec=str(moved)))
+                self.imported.pip.append(_as_request(request, moved))
                 self.imported.note("moved", request.spec, f"it follows {framework} to pip", request.origin)
 
     def reconcile(self) -> None:
@@ -155,41 +164,41 @@ class _Checker:
         fixed = {"python", "cudnn", *catalog.cuda().version_packages}
         fixed |= {name for framework in catalog.frameworks().values() for name in framework.conda}
         for _ in range(_MOST_LOOSENED):
-            listed = {note.what for note in imported.notes if note.action == "unavailable"}
             recipe = as_recipe(imported)
             try:
-                available = tuple(request for request in recipe.conda if request.spec not in listed)
+                available = tuple(request for request in recipe.conda if request.spec not in self.unavailable)
                 spec = planning.plan(dataclasses.replace(recipe, conda=available), self.platform)
             except InputError:
                 return
-            texts, bounds = (tuple(request.spec for request in each) for each in (spec.conda, spec.conda_bounds))
-            problem = CondaProblem(self.platform, texts, bounds, spec.virtual_packages)
+            specs, bounds = (tuple(request.spec for request in each) for each in (spec.conda, spec.conda_bounds))
+            problem = CondaProblem(self.platform, specs, bounds, spec.virtual_packages)
             with contextlib.suppress(Unsolvable):
                 if self._settle_owners(self.channels.solve(problem)):
                     continue
                 return
             clash = clashing_requests(self.channels, spec, problem)[0]
             own = [request for request in clash if request in imported.conda]
-            pinned = [r for r in own if _looser(r.spec) != r.spec and matchspec.split(r.spec).name not in fixed]
+            pinned = [r for r in own if _looser(r.spec) != r.spec and r.spec.name not in fixed]
+            python = matchspec.with_version("python", recipe.python)
             why = "on this channel it clashes with the rest"
-            if re.fullmatch(r"\d+\.\d+\.\d+", recipe.python) and f"python={recipe.python}" in {r.spec for r in clash}:
+            if re.fullmatch(r"\d+\.\d+\.\d+", recipe.python) and python in {r.spec for r in clash}:
                 imported.keys["python"] = series(recipe.python)
                 imported.note("guessed", f"python {recipe.python} -> {series(recipe.python)}", why)
             elif pinned:
-                request = max(pinned, key=lambda each: each.spec.count("."))
+                request = max(pinned, key=lambda each: str(each.spec).count("."))
                 imported.conda[imported.conda.index(request)] = dataclasses.replace(request, spec=_looser(request.spec))
                 imported.note("guessed", f"{request.spec} -> {_looser(request.spec)}", why, request.origin)
             elif own:
-                others = ", ".join(request.spec for request in clash if request is not own[0]) or "what it needs"
-                imported.note("unavailable", own[0].spec, f"the channel cannot give it with {others}", own[0].origin)
+                others = ", ".join(str(request.spec) for request in clash if request is not own[0]) or "what it needs"
+                self._give_up(own[0], f"the channel cannot give it with {others}")
             else:
                 return
 
-    def pip(self, request: Request) -> None:
-        spec = parse_spec(request.spec)
+    def pip(self, request: PipRequest) -> None:
+        spec = request.spec
         if spec.location or spec.marker or not request.on(self.platform) or self.on_index(spec):
             return
-        if any("://" in option for option in self.imported.pip_options):
+        if self.imported.source_urls:
             self.imported.note(
                 "unchecked", request.spec, "PyPI lacks it; the file's other sources may not", request.origin
             )
@@ -205,15 +214,15 @@ def move_to_channels(imported: ImportedRecipe, fetcher: Fetcher, channels: Seque
         imported.is_locked and set(imported.channels) <= set(channels),
     )
     for position, request in enumerate(imported.conda):
-        if (spec := matchspec.split(request.spec)).channel:
-            imported.conda[position] = dataclasses.replace(request, spec=spec.bare)
+        if (spec := request.spec).channel:
+            imported.conda[position] = dataclasses.replace(request, spec=spec.with_channel(""))
             imported.note("changed", request.spec, "it no longer names its channel", request.origin)
     checker, listed = _Checker(imported, fetcher), list(imported.pip)
     if checker.indexes:
-        fetcher.in_parallel(checker.indexes[0].project, {parse_spec(r.spec).name for r in listed if "/" not in r.spec})
+        fetcher.in_parallel(checker.indexes[0].project, {r.spec.name for r in listed if not r.spec.location})
     for request in list(imported.conda):
         checker.conda(request)
     if not imported.pins and checker.pythons:
         checker.reconcile()
-    for request in (each for each in listed if checker.indexes and each in imported.pip):
-        checker.pip(request)
+    for pip_request in (each for each in listed if checker.indexes and each in imported.pip):
+        checker.pip(pip_request)

@@ -5,18 +5,21 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError
 from envgen.files import display_path, read_text
-from envgen.formats import matchspec, requirements, yamldoc
+from envgen.formats import requirements, yamldoc
 from envgen.formats.metadata import normalize_specifiers
-from envgen.formats.requirements import Option, PipSpec
+from envgen.formats.requirements import Option
 from envgen.importers.names import matches_any, names
-from envgen.lock.model import Solution
-from envgen.recipe.model import DEFAULT_CHANNEL, Request
+from envgen.model.lock import Solution
+from envgen.model.recipe import DEFAULT_CHANNEL
+from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipRequest, PipSpec, Request, is_url
 from envgen.recipe.reader import MAX_INCLUDE_DEPTH, MAX_INCLUDES
 from envgen.redaction import holds_secret, redact
 from envgen.sources.urls import public_channel, public_index
@@ -41,9 +44,9 @@ class ImportedRecipe:
     keys: dict[str, str] = field(default_factory=dict)
     channels: list[str] = field(default_factory=list)
     platforms: list[str] = field(default_factory=list)
-    conda: list[Request] = field(default_factory=list)
-    pip: list[Request] = field(default_factory=list)
-    pip_options: list[str] = field(default_factory=list)
+    conda: list[CondaRequest] = field(default_factory=list)
+    pip: list[PipRequest] = field(default_factory=list)
+    pip_options: list[Option] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     # What a lock file or a live environment has, exactly. `is_locked`: with every sha256.
     pins: dict[str, Solution] = field(default_factory=dict)
@@ -51,10 +54,15 @@ class ImportedRecipe:
     notes: list[ImportNote] = field(default_factory=list)
     # Lines that need the user's hand, kept in the recipe as comments.
     set_aside: list[str] = field(default_factory=list)
+    # The channels of Conda's `defaults`, and the mirrors, that the source named and the recipe does not.
+    replaced_channels: set[str] = field(default_factory=set)
+    renamed_mirrors: set[str] = field(default_factory=set)
+    # Whether the source held a login, which the recipe names by a variable.
+    had_login: bool = False
     _included: list[Path] = field(default_factory=list)
 
-    def note(self, action: Action, what: str, why: str, where: str = "") -> None:
-        self.notes.append(ImportNote(action, " ".join(redact(what).split())[:200], why, where))
+    def note(self, action: Action, what: object, why: str, where: str = "") -> None:
+        self.notes.append(ImportNote(action, " ".join(redact(str(what)).split())[:200], why, where))
 
     def put_aside(self, action: Action, text: str, why: str, where: str) -> None:
         self.note(action, text, why, where)
@@ -63,6 +71,7 @@ class ImportedRecipe:
     def without_secret(self, text: str, where: str) -> str:
         if not holds_secret(text):
             return text
+        self.had_login = True
         self.note("changed", text, f"a login is replaced by {TOKEN}; export that, or use ~/.netrc", where)
         return redact(re.sub(r"(?<=://)([^/:@\s]+):[^/\s]+@", rf"\1:{TOKEN}@", text)).replace("***", TOKEN)
 
@@ -71,13 +80,15 @@ class ImportedRecipe:
         name = re.sub(r"/(noarch|(linux|osx|win)-\w+)$", "", self.without_secret(text.strip(), where).rstrip("/"))
         last = name.rpartition("/")[2]
         if matches_any(name, names().default_channels):
-            if not any(note.what == name for note in self.notes):
+            if name not in self.replaced_channels:
+                self.replaced_channels.add(name)
                 self.note("changed", name, f"replaced by {DEFAULT_CHANNEL}, which any machine can reach", where)
             return DEFAULT_CHANNEL
         if "://" in name and name.startswith(base := public_channel("name").removesuffix("name")) and "$" not in name:
             return name.removeprefix(base)
         if "://" in name and (last == DEFAULT_CHANNEL or "/anaconda/cloud/" in name):
-            if not any(note.what == name for note in self.notes):
+            if name not in self.renamed_mirrors:
+                self.renamed_mirrors.add(name)
                 self.note(
                     "changed", name, "a mirror, so it is now named by its channel; set mirrors in .condarc", where
                 )
@@ -96,15 +107,15 @@ class ImportedRecipe:
             return
         corrected = re.sub(r"=([<>])(?!=)", r"\1=", self.without_secret(text, where))
         try:
-            spec = matchspec.parse(corrected)
+            spec = conda_specs.parse_strictly(corrected)
         except InputError as error:
             self.put_aside("unreadable", text, error.hint, where)
             return
         if corrected != text and not holds_secret(text):
             self.note("guessed", text, f"read as `{spec}`", where)
         channel = self.channel_name(spec.channel, where) if spec.channel else ""
-        spec = spec._replace(channel="" if channel == DEFAULT_CHANNEL else channel)
-        self.conda.append(Request(str(spec), only=only, origin=where))
+        spec = spec.with_channel("" if channel == DEFAULT_CHANNEL else channel)
+        self.conda.append(Request(spec, only=only, origin=where))
 
     def add_pip(self, text: str, where: str, beside: Path, only: str = "", depth: int = 0) -> None:
         line = self.without_secret(re.split(r"\s#", text)[0].strip(), where)
@@ -124,41 +135,41 @@ class ImportedRecipe:
         elif spec := self._reachable(dataclasses.replace(parsed, hashes=()), where, beside):
             if parsed.hashes:
                 self.note("dropped", spec.name, "its --hash: the lock will hold one", where)
-            self.pip.append(Request(str(spec), only=only, origin=where))
+            self.pip.append(Request(spec, only=only, origin=where))
 
     def from_root(self, path: Path) -> str:
         text = Path(os.path.relpath(path.absolute(), self.root)).as_posix()
         return text if re.match(r"\.\.?(/|$)", text) else f"./{text}"
 
     def _reachable(self, spec: PipSpec, where: str, beside: Path) -> PipSpec | None:
-        if not spec.location or requirements.is_url(spec.location):
+        if not spec.location or is_url(spec.location):
             return spec
         path = beside / spec.location
         if os.path.isfile(path) or any(os.path.isfile(path / name) for name in ("pyproject.toml", "setup.py")):
             return dataclasses.replace(spec, location=self.from_root(path))
         if spec.name and not spec.editable:
             version = requirements.file_name(spec.location).split("-")[1:2] if spec.location.endswith(".whl") else []
-            why = "its path is on another machine, so it comes from the index" + ", at any version" * (not version)
+            why = "its path is on another machine, so it comes from the index" + ("" if version else ", at any version")
             self.note("guessed", spec.name, why, where)
             return PipSpec(spec.name, spec.extras, "".join(f"=={each}" for each in version), spec.marker)
         self.put_aside("dropped", str(spec), "there is no such package here; add it back once there is", where)
         return None
 
     def _add_option(self, option: Option, where: str, beside: Path, only: str, depth: int) -> None:
-        line, value = f"--{option.name} {option.value}".strip(), option.value
+        line, value = str(option), option.value
         path = beside / value.removeprefix("file:")
         if option.name in ("trusted-host", "require-hashes", "prefer-binary"):
             self.note("dropped", line, "envgen checks hashes and certificates, and prefers wheels, anyway", where)
         elif option.name == "index-url" and value.rstrip("/") == public_index().rstrip("/"):
             self.note("dropped", "--index-url", "it names the default index", where)
         elif option.name not in ("requirement", "constraint", "find-links") or (
-            option.name == "find-links" and requirements.is_url(value)
+            option.name == "find-links" and is_url(value)
         ):
-            self.pip_options.append(line)
+            self.pip_options.append(option)
         elif not (os.path.isfile(path) or (option.name == "find-links" and os.path.isdir(path))):
             self.put_aside("dropped", line, "the file is missing", where)
         elif option.name != "requirement":
-            self.pip_options.append(f"--{option.name} {self.from_root(path)}")
+            self.pip_options.append(Option(option.name, self.from_root(path)))
         elif path.resolve() in self._included or depth >= MAX_INCLUDE_DEPTH or len(self._included) > MAX_INCLUDES:
             self.note("dropped", line, "it is included already, or nested past the limit", where)
         else:
@@ -169,35 +180,44 @@ class ImportedRecipe:
         for number, line in requirements.logical_lines(text):
             self.add_pip(line, f"{display_path(path)}:{number}", path.parent, only, depth)
 
+    @property
+    def requests(self) -> list[AnyRequest]:
+        return [*self.conda, *self.pip]
+
+    @property
+    def source_urls(self) -> list[Option]:
+        """The options that name an index or a find-links page by URL."""
+        return [option for option in self.pip_options if "://" in option.value]
+
     def all_channels(self) -> list[str]:
-        named = (matchspec.split(request.spec).channel for request in self.conda)
+        named = (request.spec.channel for request in self.conda)
         return list(dict.fromkeys(filter(None, (*self.channels, *named))))
 
     def pin_in_recipe(self) -> None:
         self.conda = []
-        self.pip = [request for request in self.pip if requirements.parse_spec(request.spec).location]
-        located = {requirements.parse_spec(request.spec).name for request in self.pip}
+        self.pip = [request for request in self.pip if request.spec.location]
+        skipped = {"python", *(request.spec.name for request in self.pip)}
         for platform, solution in self.pins.items():
-            for package in solution.packages:
-                is_low_level = (
-                    matches_any(package.name, names().foreign + names().low_level) and package.manager == "conda"
-                )
-                if not is_low_level and package.name not in (*located, "python"):
-                    spec = f"{package.name}{'=' if package.manager == 'conda' else '=='}{package.version}"
-                    request = Request(spec, "".join(package.groups[:1]), platform * (len(self.pins) > 1))
-                    (self.conda if package.manager == "conda" else self.pip).append(request)
+            only = platform if len(self.pins) > 1 else ""
+            for package in (package for package in solution.packages if package.name not in skipped):
+                group = package.groups[0] if package.groups else ""
+                if package.manager == "pip":
+                    self.pip.append(Request(PipSpec(package.name, specifier=f"=={package.version}"), group, only))
+                elif not matches_any(package.name, names().foreign + names().low_level):
+                    self.conda.append(Request(CondaSpec(package.name, f"={package.version}"), group, only))
 
     def recipe_text(self, source: str) -> str:
-        def listed(requests: list[Request]) -> list[object]:
+        def listed(requests: Sequence[AnyRequest]) -> list[object]:
             unique = dict.fromkeys(requests)
-            return [{f"sel({request.only})": request.spec} if request.only else request.spec for request in unique]
+            return [{f"sel({r.only})": str(r.spec)} if r.only else str(r.spec) for r in unique]
 
         def halves(group: str) -> dict[str, list[object]]:
-            conda, pip = ([request for request in half if request.group == group] for half in (self.conda, self.pip))
-            options: list[object] = [] if group else list(dict.fromkeys(self.pip_options))
+            conda = [request for request in self.conda if request.group == group]
+            pip = [request for request in self.pip if request.group == group]
+            options: list[object] = [] if group else list(dict.fromkeys(map(str, self.pip_options)))
             return {key: items for key, items in (("conda", listed(conda)), ("pip", options + listed(pip))) if items}
 
-        groups = sorted({request.group for request in self.conda + self.pip} - {""})
+        groups = sorted({request.group for request in self.requests} - {""})
         document = {
             "description": f"Imported from {source}",
             **self.keys,
@@ -207,5 +227,5 @@ class ImportedRecipe:
             "groups": {group: halves(group) for group in groups},
             "variables": self.variables,
         }
-        aside = ["# Left out:", *(f"#   {line}" for line in self.set_aside)] * bool(self.set_aside)
+        aside = ["# Left out:", *(f"#   {line}" for line in self.set_aside)] if self.set_aside else []
         return yamldoc.dump({key: value for key, value in document.items() if value}) + "".join(f"{x}\n" for x in aside)

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from envgen.errors import InputError
 from envgen.files import display_path
-from envgen.formats import requirements, yamldoc
+from envgen.formats import requirements, values, yamldoc
 from envgen.formats.yamldoc import Items, Node, Table, Text
 from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.model.platforms import PLATFORMS, SELECTORS, selects
-from envgen.recipe import values
 
 _MOST_BAD_LINES = 20
 # The platforms for which each word of a `# [selector]` comment is true.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from envgen.formats import records, yamldoc
+from envgen.formats import records
 
 
 @dataclass(frozen=True)
@@ -34,5 +34,4 @@ def matches_any(name: str, patterns: tuple[str, ...]) -> bool:
 
 @functools.cache
 def names() -> Names:
-    path = Path(__file__).with_name("packages.yml")
-    return records.from_data(Names, yamldoc.parse(path.read_text("utf-8"), path.name))
+    return records.load_data_file(Names, Path(__file__).with_name("packages.yml"))

@@ -15,18 +15,20 @@ from envgen.errors import InputError
 from envgen.files import display_path
 from envgen.formats import matchspec, records, requirements, yamldoc
 from envgen.formats.metadata import Metadata
-from envgen.formats.requirements import PipSpec
 from envgen.frameworks import catalog
 from envgen.frameworks.detection import frameworks_in
 from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.importers.lists import split_package_url
 from envgen.importers.names import matches_any, names
 from envgen.install.contents import Contents, Distribution, split_metadata_name
-from envgen.lock.graph import Graph, Key, key_of
-from envgen.lock.model import CondaPackage, Package, PipPackage, Solution, series
+from envgen.lock import schema
+from envgen.lock.graph import Graph, key_of
+from envgen.model.lock import Solution
+from envgen.model.packages import CondaPackage, Package, PipPackage
 from envgen.model.platforms import PLATFORMS
-from envgen.recipe.model import DEFAULT_CHANNEL, DEFAULT_INDEX, Request
-from envgen.solve.provides import pip_version
+from envgen.model.recipe import DEFAULT_CHANNEL, DEFAULT_INDEX
+from envgen.model.requirements import CondaSpec, PipSpec, Request, Requirement
+from envgen.model.versions import pip_version, series
 from envgen.solve.target import Target
 from envgen.system.platform import host_platform
 
@@ -42,7 +44,8 @@ def _conda_package(
         raise InputError("not the address of a Conda package")
     channel, subdir, name, version, build = parts
     imported.add_channel(channel, where)
-    on_python = any(matchspec.split(spec).name == "python" for spec in depends)
+    specs = tuple(map(matchspec.parse, sorted(depends)))
+    on_python = any(spec.name == "python" for spec in specs)
     number = re.search(r"(?:^|_)(\d+)(?:_[a-z]\w*)?$", build)
     package = CondaPackage(
         name,
@@ -55,14 +58,14 @@ def _conda_package(
         str(hashes.get("md5") or ""),
         build_number=int(number[1]) if number else 0,
         noarch="" if subdir != "noarch" else "python" if on_python else "generic",
-        depends=tuple(sorted(depends)),
+        depends=specs,
     )
-    return records.from_data(CondaPackage, yamldoc.parse(yamldoc.dump(records.to_data(package)), where))
+    return schema.CONDA_PACKAGE.read(yamldoc.parse(yamldoc.dump(schema.CONDA_PACKAGE.write(package)), where))
 
 
 def _locked_pip(imported: ImportedRecipe, entry: Mapping[str, Any], where: str) -> PipPackage:
     name, url = canonicalize_name(entry["name"]), imported.without_secret(str(entry["url"]), where)
-    requires = tuple(sorted(canonicalize_name(each) for each in entry.get("dependencies") or ()))
+    requires = tuple(map(PipSpec, sorted(map(canonicalize_name, entry.get("dependencies") or ()))))
     common = PipPackage(
         name, pip_version(entry["version"]), DEFAULT_INDEX, file="unknown", sha256=UNKNOWN, requires=requires
     )
@@ -81,12 +84,16 @@ def _locked_pip(imported: ImportedRecipe, entry: Mapping[str, Any], where: str) 
     return dataclasses.replace(package, index="", location=url.partition("#")[0]) if direct else package
 
 
+def _needs_python(package: CondaPackage) -> bool:
+    return any(spec.name == "python" for spec in package.depends)
+
+
 def _with_guessed_provides(conda: list[CondaPackage], pip: list[PipPackage]) -> Solution:
     """The file does not say which distributions Conda provides. The next `envgen lock` reads that."""
     owners = {
         names().on_pypi(package.name): package.name
         for package in conda
-        if package.name != "python_abi" and any(matchspec.split(spec).name == "python" for spec in package.depends)
+        if package.name != "python_abi" and _needs_python(package)
     }
     held = {owner: name for name, owner in owners.items()}
     guessed = (
@@ -133,10 +140,11 @@ def read_conda_lock(imported: ImportedRecipe, path: Path, text: str) -> None:
             imported.note("moved", f"{twin.name}=={twin.version}", "it was in both halves, and is now Conda's")
         imported.pins[platform] = solution
     everything = [package for solution in imported.pins.values() for package in solution.packages]
-    is_sound = not any(note.action in ("moved", "dropped") or "replaced by" in note.why for note in imported.notes)
+    altered = any(note.action in ("moved", "dropped") for note in imported.notes)
+    is_sound = not (altered or imported.replaced_channels or imported.had_login)
     imported.is_locked = is_sound and all(package.sha256 != UNKNOWN for package in everything)
     imported.platforms = list(imported.pins)
-    _ask_for_top_level(imported, set())
+    _ask_for_top_level(imported, set(), set())
 
 
 def _installed_pip(imported: ImportedRecipe, installed: Distribution, markers: Mapping[str, str]) -> PipPackage | None:
@@ -151,7 +159,7 @@ def _installed_pip(imported: ImportedRecipe, installed: Distribution, markers: M
     if not metadata.name:
         imported.note("unreadable", folder.name, "it has no metadata", display_path(folder))
         return None
-    requires = tuple(str(spec.plain) for spec in metadata.needs(markers).requires)
+    requires = tuple(spec.plain for spec in metadata.needs(markers).requires)
     version, location, editable = pip_version(metadata.version), "", False
     if (folder / "direct_url.json").is_file():
         origin = json.loads((folder / "direct_url.json").read_bytes())
@@ -201,8 +209,14 @@ def read_live(imported: ImportedRecipe, prefix: Path) -> None:
         )
     imported.keys["python"] = series(python)
     markers = Target(platform, python).markers
-    pip = {p.name: p for each in contents.overlay if (p := _installed_pip(imported, each, markers))}
-    for name in pip.keys() & {names().on_pypi(package.name) for package in conda if "python" in str(package.depends)}:
+    pip, by_location = {}, set()
+    for installed in contents.overlay:
+        requested_before = len(imported.pip)
+        if found := _installed_pip(imported, installed, markers):
+            pip[found.name] = found
+        if len(imported.pip) > requested_before:
+            by_location.add(installed.name)
+    for name in pip.keys() & {names().on_pypi(package.name) for package in conda if _needs_python(package)}:
         imported.note("moved", f"{name}=={pip[name].version}", "pip had replaced Conda's copy; it now has one owner")
     conda = [dataclasses.replace(p, provides={n: v for n, v in p.provides.items() if n not in pip}) for p in conda]
     overlay = tuple(package for name, package in sorted(pip.items()) if name not in _TOOLING)
@@ -210,7 +224,11 @@ def read_live(imported: ImportedRecipe, prefix: Path) -> None:
     state = prefix / "conda-meta/state"
     if state.is_file() and (variables := json.loads(state.read_bytes()).get("env_vars")):
         imported.note("dropped", ", ".join(variables), "variables may hold secrets; copy those you want by hand")
-    _ask_for_top_level(imported, asked if len(asked) < len(conda) / 2 else set())
+    _ask_for_top_level(imported, asked if len(asked) < len(conda) / 2 else set(), by_location)
+
+
+def _by_name(package: Package) -> Requirement:
+    return CondaSpec(package.name) if package.manager == "conda" else PipSpec(package.name)
 
 
 def _top_level(solution: Solution, asked: set[str]) -> list[Package]:
@@ -220,34 +238,39 @@ def _top_level(solution: Solution, asked: set[str]) -> list[Package]:
     frameworks = {each.owner for each in frameworks_in(solution)}
     tops = [p for p in solution.packages if key_of(p) not in needed or p.name in asked | frameworks]
     while True:
-        roots: list[Key] = [("conda", "python"), *map(key_of, tops)]
+        roots = [CondaSpec("python"), *map(_by_name, tops)]
         reached = {key_of(edge.target) for edge in graph.walk(roots)}
         if not (left := [package for package in solution.packages if key_of(package) not in reached]):
             return tops
         tops.append(left[0])
 
 
-def _ask_for_top_level(imported: ImportedRecipe, asked: set[str]) -> None:
-    wanted: dict[tuple[str, str, str], list[str]] = {}
-    # Those by address are there already. An editable one has no name, but its metadata's folder does.
-    located = {split_metadata_name(Path(request.origin).name)[0] for request in imported.pip}
+def _requirement_for(package: Package, *, is_framework: bool) -> Requirement:
+    if isinstance(package, CondaPackage):
+        return CondaSpec(package.name, f"={series(package.version)}" if is_framework else "")
+    if package.location:
+        return PipSpec(package.name, location=package.location)
+    return PipSpec(package.name, specifier=f"=={package.version}" if is_framework else "")
+
+
+def _ask_for_top_level(imported: ImportedRecipe, asked: set[str], by_location: set[str]) -> None:
+    """`by_location` names the packages that the recipe has already, by URL or path."""
+    wanted: dict[tuple[Requirement, str], list[str]] = {}
     for platform, solution in imported.pins.items():
         frameworks = {each.owner for each in frameworks_in(solution)}
         for package in _top_level(solution, asked):
-            if package.name in ("python", "pip", *located):
-                continue
-            spec = package.name
-            if isinstance(package, PipPackage) and package.location:
-                spec = str(PipSpec(package.name, location=package.location))
-            elif package.name in frameworks:
-                spec += f"={series(package.version)}" if package.manager == "conda" else f"=={package.version}"
-            for group in package.groups or ("",):
-                wanted.setdefault((package.manager, spec, group), []).append(platform)
+            if package.name not in ("python", "pip", *by_location):
+                spec = _requirement_for(package, is_framework=package.name in frameworks)
+                for group in package.groups or ("",):
+                    wanted.setdefault((spec, group), []).append(platform)
         if python := next((package.version for package in solution.conda if package.name == "python"), ""):
             imported.keys.setdefault("python", series(python))
-    for (manager, spec, group), platforms in wanted.items():
+    for (spec, group), platforms in wanted.items():
         for only in [""] if len(platforms) == len(imported.pins) else platforms:
-            (imported.conda if manager == "conda" else imported.pip).append(Request(spec, group, only))
+            if isinstance(spec, CondaSpec):
+                imported.conda.append(Request(spec, group, only))
+            else:
+                imported.pip.append(Request(spec, group, only))
     known, packages = catalog.cuda(), [p for solution in imported.pins.values() for p in solution.packages]
     has_cuda = any(
         matches_any(package.name, (known.conda_only_with_cuda, known.pip_only_with_cuda)) for package in packages

@@ -10,15 +10,16 @@ from pathlib import Path
 
 from envgen import process
 from envgen.errors import InputError
-from envgen.formats import matchspec
-from envgen.formats.requirements import parse_spec
+from envgen.formats.requirements import Option
 from envgen.frameworks import catalog
 from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.importers.names import matches_any, names
+from envgen.model.recipe import DEFAULT_CHANNEL, Recipe
+from envgen.model.requirements import CondaRequest, CondaSpec
+from envgen.model.versions import pip_version
 from envgen.plan import planning
-from envgen.recipe import values
-from envgen.recipe.model import DEFAULT_CHANNEL, Recipe, Request
-from envgen.solve.provides import pip_version
+from envgen.plan.refusals import Refusal, StubRelease, UnsupportedPython
+from envgen.recipe.reader import python_version
 from envgen.sources.urls import uv_program
 from envgen.system.platform import host_platform
 
@@ -26,22 +27,24 @@ _WITH_BUILD = re.compile(r"=?=?(?P<version>[<>!~=]*\d[^= ]*[\w*]|\d)[= ](?P<buil
 _LOW_LEVEL_PINS_OF_AN_EXPORT = 4
 
 
-def _without_build(imported: ImportedRecipe, request: Request) -> Request:
+def _without_build(imported: ImportedRecipe, request: CondaRequest) -> CondaRequest:
     """An exact build belongs to one system and one day. What it says of CPU, GPU or BLAS is kept."""
-    spec = matchspec.split(request.spec)
-    found = _WITH_BUILD.fullmatch(spec.rest)
+    spec = request.spec
+    found = _WITH_BUILD.fullmatch(spec.constraint)
     if not found or "*" in found["build"] or (found["build"].isalpha() and not imported.is_export):
         return request
     is_framework = any(spec.name in framework.conda for framework in catalog.frameworks().values())
     flavour = "=*cpu*" if is_framework and "cpu" in found["build"] else ""
     imported.note("changed", spec.name, "its build string is dropped", request.origin)
     rest = found["version"] if found["version"][0] in "<>!~" else f"={found['version']}{flavour}"
-    return dataclasses.replace(request, spec=str(spec._replace(rest=rest)))
+    return dataclasses.replace(request, spec=spec.with_constraint(rest))
 
 
 def _tidy_conda(imported: ImportedRecipe) -> None:
-    specs = [matchspec.split(request.spec) for request in imported.conda]
-    pinned = sum(matches_any(spec.name, names().low_level) and bool(re.match(r"==?\d", spec.rest)) for spec in specs)
+    specs = [request.spec for request in imported.conda]
+    pinned = sum(
+        matches_any(spec.name, names().low_level) and bool(re.match(r"==?\d", spec.constraint)) for spec in specs
+    )
     imported.is_export |= pinned >= _LOW_LEVEL_PINS_OF_AN_EXPORT
     kept = []
     for request, spec in zip(imported.conda, specs, strict=True):
@@ -52,13 +55,13 @@ def _tidy_conda(imported: ImportedRecipe) -> None:
         elif spec.name == "cpuonly":
             imported.keys["cuda"] = "none"
             imported.note("changed", spec.name, "a recipe says that with `cuda: none`", request.origin)
-        elif request.spec != "pip":
+        elif spec != CondaSpec("pip"):
             kept.append(_without_build(imported, request))
     imported.conda = kept
-    for request in [each for each in kept if matchspec.split(each.spec).name == "python" and not each.only][:1]:
-        version = re.sub(r"^==?([\d.]+?)\.?\*?$", r"\1", matchspec.split(request.spec).rest)
+    for request in [each for each in kept if each.spec.name == "python" and not each.only][:1]:
+        version = re.sub(r"^==?([\d.]+?)\.?\*?$", r"\1", request.spec.constraint)
         try:
-            imported.keys["python"] = values.python(version)
+            imported.keys["python"] = python_version(version)
             imported.conda.remove(request)
         except InputError:
             pass
@@ -66,7 +69,7 @@ def _tidy_conda(imported: ImportedRecipe) -> None:
 
 def _move_to_conda(imported: ImportedRecipe) -> None:
     for request in list(imported.pip):
-        if (spec := parse_spec(request.spec)).name in names().conda_only and not spec.location:
+        if (spec := request.spec).name in names().conda_only and not spec.location:
             imported.pip.remove(request)
             imported.add_conda(spec.name + spec.specifier.replace("==", "="), request.origin, request.only)
             imported.note("moved", request.spec, "pip cannot install it, so it is now Conda's", request.origin)
@@ -75,7 +78,7 @@ def _move_to_conda(imported: ImportedRecipe) -> None:
 def _tidy_pip(imported: ImportedRecipe) -> None:
     kept = []
     for request in imported.pip:
-        spec = parse_spec(request.spec)
+        spec = request.spec
         systems = (("win", names().windows_only_on_pypi), ("osx", names().macos_only_on_pypi))
         only = next((system for system, patterns in systems if matches_any(spec.name, patterns)), "")
         if matches_any(spec.name, names().not_on_pypi):
@@ -91,14 +94,14 @@ def _tidy_pip(imported: ImportedRecipe) -> None:
 def _one_owner(imported: ImportedRecipe) -> None:
     """conda ran pip last, so pip's version was the one in use, unless Conda's already met pip's line."""
     for request in list(imported.pip):
-        spec = parse_spec(request.spec)
+        spec = request.spec
         for twin in list(imported.conda):
-            name = matchspec.split(twin.spec).name
+            name = twin.spec.name
             if spec.name != names().on_pypi(name) or matches_any(name, names().not_python):
                 continue
             if (twin.only, twin.group) != (request.only, request.group):
                 continue
-            pinned = re.fullmatch(r"==?(\d[\w.]*?)(\.?\*)?", matchspec.split(twin.spec).rest)
+            pinned = re.fullmatch(r"==?(\d[\w.]*?)(\.?\*)?", twin.spec.constraint)
             fits = not spec.specifier or bool(
                 pinned and "==" not in spec.specifier and spec.allows(pip_version(pinned[1]))
             )
@@ -123,15 +126,15 @@ def pytorch_page(flavour: str, project: str) -> str:
 
 
 def _sources_for_local_versions(imported: ImportedRecipe) -> None:
-    given = [option for option in imported.pip_options if "://" in option]
+    given = imported.source_urls
     for request in imported.pip:
-        spec = parse_spec(request.spec)
+        spec = request.spec
         local = re.search(r"\+([\w.]+)", spec.specifier)
-        if not local or any(local[1] in option or option.startswith("--find-links") for option in given):
+        if not local or any(local[1] in option.value or option.name == "find-links" for option in given):
             continue
         if page := pytorch_page(local[1], spec.name):
             # Its own page, not the whole index, which would also shadow numpy and others with old copies.
-            imported.pip_options.append(f"--find-links {page}")
+            imported.pip_options.append(Option("find-links", page))
             imported.note("guessed", request.spec, f"PyPI has no such build, so it comes from {page}", request.origin)
         else:
             imported.note("unchecked", request.spec, "PyPI has no such build; add its index", request.origin)
@@ -144,10 +147,28 @@ def as_recipe(imported: ImportedRecipe) -> Recipe:
         cuda=imported.keys.get("cuda", ""),
         as_of=imported.keys.get("as-of", ""),
         channels=tuple(imported.channels),
-        find_links=tuple(option.split()[-1] for option in imported.pip_options if "://" in option),
+        find_links=tuple(option.value for option in imported.source_urls),
         conda=tuple(imported.conda),
         pip=tuple(imported.pip),
     )
+
+
+def _remove_obstacle(imported: ImportedRecipe, refusal: Refusal) -> bool:
+    """Says whether the recipe could be changed to get past the refusal."""
+    request = refusal.request
+    if isinstance(refusal, UnsupportedPython) and "python" in imported.keys:
+        imported.note("dropped", f"python {imported.keys.pop('python')}", refusal.message)
+    elif isinstance(refusal, StubRelease):
+        stub = next(each for each in reversed(imported.pip) if each.spec.name == request.spec.name)
+        imported.pip.remove(stub)
+        imported.pip.append(dataclasses.replace(stub, spec=refusal.replacement))
+        imported.note("changed", stub.spec, f"{refusal.message}; {refusal.hint}", stub.origin)
+    elif pins := [each for each in imported.conda if each == request]:
+        imported.conda.remove(pins[0])
+        imported.note("dropped", request.spec, refusal.message, request.origin)
+    else:
+        return False
+    return True
 
 
 def apply_catalog(imported: ImportedRecipe) -> None:
@@ -158,18 +179,7 @@ def apply_catalog(imported: ImportedRecipe) -> None:
             spec = planning.plan(as_recipe(imported), platform)
             break
         except InputError as error:
-            pins = [r for r in imported.conda if r.origin == error.where and r.origin]
-            stubs = [r for r in imported.pip if r.origin == error.where and "stub" in error.message]
-            if pins:
-                imported.conda.remove(pins[0])
-                imported.note("dropped", pins[0].spec, error.message, error.where)
-            elif "no wheel for Python" in error.message and "python" in imported.keys:
-                imported.note("dropped", f"python {imported.keys.pop('python')}", error.message)
-            elif stubs:
-                imported.pip.remove(stubs[0])
-                imported.pip.append(dataclasses.replace(stubs[0], spec=error.hint.split("`")[1]))
-                imported.note("changed", stubs[0].spec, f"{error.message}; {error.hint}", error.where)
-            else:
+            if not (isinstance(error, Refusal) and _remove_obstacle(imported, error)):
                 imported.note("unavailable", error.message, error.hint, error.where)
                 return
     for choice in spec.choices + spec.bound_reasons:
@@ -186,8 +196,8 @@ def repair(imported: ImportedRecipe) -> None:
     _tidy_pip(imported)
     _sources_for_local_versions(imported)
     if DEFAULT_CHANNEL not in imported.channels and not imported.is_locked:
-        if imported.channels and not any(DEFAULT_CHANNEL in note.why for note in imported.notes):
+        if imported.channels and not imported.replaced_channels:
             imported.note("guessed", DEFAULT_CHANNEL, "added last, where conda would have added its defaults")
         imported.channels.append(DEFAULT_CHANNEL)
-    if "python" not in imported.keys and not any(matchspec.split(r.spec).name == "python" for r in imported.conda):
+    if "python" not in imported.keys and not any(r.spec.name == "python" for r in imported.conda):
         imported.note("guessed", "python", "the source names none, so it will be the newest that the packages allow")

@@ -8,12 +8,11 @@ from pathlib import Path
 from envgen import process
 from envgen.errors import InputError
 from envgen.files import MAX_TEXT_BYTES, display_path, read_text
-from envgen.formats import requirements
+from envgen.formats import requirements, values
 from envgen.importers import lists, pinned
 from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.importers.names import names
 from envgen.lock.file import MAX_LOCK_BYTES
-from envgen.recipe import values
 
 
 def _is_conda_list(text: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from envgen.files import write_text
 from envgen.install.shells import ACTIVATE_THEN_EXEC, DIALECTS, Dialect, Variable
-from envgen.lock.model import Activation
+from envgen.model.lock import Activation
 
 PREFIX_MARK = "{prefix}"
 # Runs a command in the environment where there is neither envgen nor conda: in a container, or on a worker.

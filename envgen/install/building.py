@@ -21,7 +21,7 @@ from envgen.formats import pyproject
 from envgen.formats.requirements import fragment
 from envgen.install import overlay
 from envgen.install.overlay import Interpreter
-from envgen.lock.model import PipPackage
+from envgen.model.packages import PipPackage
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.git import Repository
 

@@ -12,14 +12,15 @@ from __future__ import annotations
 import shutil
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from envgen.errors import EnvgenError, InputError
 from envgen.files import decode, display_path
 from envgen.formats import records, yamldoc
-from envgen.lock import file
-from envgen.lock.model import Lock, Package, PipPackage, Solution
+from envgen.lock import file, schema
+from envgen.model.lock import Lock, Solution
+from envgen.model.packages import Package, PipPackage
 from envgen.project import LOCK_FILE, checked_name
 from envgen.sources.fetcher import Fetcher
 from envgen.system.platform import host_platform
@@ -33,7 +34,14 @@ class _Manifest:
     format: int
     name: str
     platform: str
-    built: dict[str, PipPackage] = field(default_factory=dict)
+    built: dict[str, PipPackage]
+
+
+_SCHEMA = records.record(
+    _Manifest,
+    {"format": records.NUMBER, "name": records.TEXT, "platform": records.TEXT},
+    {"built": records.mapping(records.TEXT, schema.PIP_PACKAGE)},
+)
 
 
 def _member(package: Package) -> str:
@@ -44,7 +52,7 @@ def write(
     path: Path, name: str, platform: str, lock: Lock, built: Mapping[str, PipPackage], files: Iterable[Path]
 ) -> None:
     """`files` are in the cache, each in a folder named by its sha256."""
-    manifest = yamldoc.dump(records.to_data(_Manifest(FORMAT, name, platform, dict(built))))
+    manifest = yamldoc.dump(_SCHEMA.write(_Manifest(FORMAT, name, platform, dict(built))))
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), manifest)
         archive.writestr(zipfile.ZipInfo(LOCK_FILE), file.dumps(lock))
@@ -67,7 +75,7 @@ class Bundle:
             declared = str(document.get(yamldoc.Text("format"))) if isinstance(document, dict) else ""
             if declared.isdigit() and int(declared) > FORMAT:
                 raise InputError(f"is a bundle of format {declared}", "upgrade envgen", where=self.label)
-            self.manifest = records.from_data(_Manifest, document)
+            self.manifest = _SCHEMA.read(document)
             self.lock = file.loads(self._text(LOCK_FILE), f"{self.label}/{LOCK_FILE}")
         except (zipfile.BadZipFile, KeyError, EOFError, records.SchemaError):
             hint = "copy it again, or make one with `envgen export --format bundle`"

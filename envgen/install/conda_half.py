@@ -13,34 +13,15 @@ import rattler
 from rattler.exceptions import InstallerError, IoError
 from rattler.package_cache import PackageCache, PackageCacheLayer, ValidationMode
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.cache import Cache
 from envgen.errors import EnvgenError
 from envgen.files import write_text
 from envgen.install import unpacking
-from envgen.lock.model import CondaPackage
+from envgen.model.packages import CondaPackage
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.urls import public_channel
 from envgen.system.platform import host_platform
-
-
-def to_record(package: CondaPackage, url: str, channel: str) -> rattler.RepoDataRecord:
-    noarch: Any = package.noarch or None
-    record = rattler.PackageRecord(
-        package.name,
-        package.version,
-        rattler.BuildString.new_unchecked(package.build),
-        package.build_number,
-        package.subdir,
-        noarch=noarch,
-        depends=list(package.depends),
-        constrains=list(package.constrains),
-        sha256=bytes.fromhex(package.sha256),
-        md5=bytes.fromhex(package.md5) or None,
-        size=package.size or None,
-        license=package.license or None,
-        python_site_packages_path=package.site_packages or None,
-    )
-    return rattler.RepoDataRecord(record, package.file, url, channel)
 
 
 class _ScriptWatch:
@@ -92,7 +73,10 @@ def link(
     for package in incoming if distrust_cache else ():
         unpacking.discard(cache, package)
     layers = {package.name: layer for package in incoming if (layer := unpacking.layer_of(cache, package))}
-    records = [to_record(p, cache.file(p.sha256, p.file).as_uri(), f"{_channel_url(fetcher, p)}/") for p in packages]
+    records = [
+        conda_specs.to_record(p, cache.file(p.sha256, p.file).as_uri(), f"{_channel_url(fetcher, p)}/")
+        for p in packages
+    ]
     for record in (record for record in records if record.name.normalized in layers):
         record.sha256 = None  # Given one, rattler takes only what it has unpacked itself.
     try:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from envgen.errors import EnvgenError
 from envgen.files import write_text
-from envgen.lock.model import CUDA_TREE, LINKS_DIR, Solution
+from envgen.model.lock import CUDA_TREE, LINKS_DIR, Solution
 
 
 def _link(prefix: Path, folder: Path, sources: Iterable[Path], name: str = "") -> None:
@@ -62,7 +62,7 @@ def make(prefix: Path, solution: Solution) -> None:
     shutil.rmtree(home, ignore_errors=True)
     for name, patterns in activation.links.items():
         _link(prefix, home / name, (path for pattern in patterns for path in sorted(prefix.glob(pattern))))
-    if any(stack.cuda_from == "system" for stack in solution.stacks):
+    if solution.uses_host_cuda:
         _add_host_libraries(prefix, solution)
     if activation.locations:
         _add_compiler(prefix, activation.host_toolkit)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from envgen.files import sha256_of
 from envgen.install.contents import CondaRecord, Contents, Distribution
 from envgen.install.stamp import Stamp
-from envgen.lock.model import Solution
-from envgen.recipe.model import Manager
+from envgen.model.lock import Solution
+from envgen.model.requirements import Manager
 
 _REWRITTEN = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
 REPLACED_BY_PIP = "was removed or replaced by pip"

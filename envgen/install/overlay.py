@@ -22,7 +22,8 @@ from envgen.files import write_text
 from envgen.formats.requirements import fragment, split_git
 from envgen.install.contents import Distribution
 from envgen.install.stamp import site_packages
-from envgen.lock.model import PipPackage, series
+from envgen.model.packages import PipPackage
+from envgen.model.versions import series
 from envgen.sources.urls import uv_program
 
 OLDEST_FOR_UV = Version("3.6")

@@ -17,7 +17,8 @@ from envgen.formats.requirements import fragment, parse_spec
 from envgen.install import activation, building, cuda_tree, integrity, launch, overlay, stamp, transaction, unpacking
 from envgen.install.contents import Contents, Distribution, metadata_folders
 from envgen.install.overlay import Interpreter
-from envgen.lock.model import CondaPackage, Package, PipPackage, Solution
+from envgen.model.lock import Solution
+from envgen.model.packages import CondaPackage, Package, PipPackage
 from envgen.reporting import count, human_size
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.git import Repository
@@ -226,7 +227,7 @@ def _apply(fetcher: Fetcher, job: Job, work: Work, contents: Contents, before: s
         as_shipped |= _install_overlay(fetcher, job, job.as_installed(work.pip))
     cuda_tree.make(prefix, solution)
     # Links to the host's CUDA are looked up again by every restore.
-    follows_host = solution.activation.host_toolkit or any(stack.cuda_from == "system" for stack in solution.stacks)
+    follows_host = solution.activation.host_toolkit or solution.uses_host_cuda
     return stamp.Stamp(
         ready=True,
         prefix=str(prefix),

@@ -21,8 +21,9 @@ from envgen import process
 from envgen.cache import Cache
 from envgen.errors import EnvgenError
 from envgen.install import overlay
-from envgen.lock.model import CondaPackage, Package, series
+from envgen.model.packages import CondaPackage, Package
 from envgen.model.platforms import PLATFORMS, family
+from envgen.model.versions import series
 from envgen.sources.fetcher import Fetcher
 from envgen.system.platform import host_platform
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from envgen.lock.graph import Key, key_of
-from envgen.lock.model import CondaPackage, Lock, Package, Solution
+from envgen.model.lock import Lock, Solution
+from envgen.model.packages import CondaPackage, Package
 
 
 @dataclass(frozen=True)

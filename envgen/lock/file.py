@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from pathlib import Path
 
 from envgen.errors import InputError
 from envgen.files import display_path, read_text
 from envgen.formats import records, yamldoc
-from envgen.lock.model import Lock
+from envgen.formats.yamldoc import Table
+from envgen.lock import migrations, schema
+from envgen.lock.migrations import FORMAT
+from envgen.model.lock import Lock
 
-FORMAT = 1
 MAX_LOCK_BYTES = 16 << 20
 _HEADER = "# Written by `envgen lock`. Commit it; `envgen restore` rebuilds the environment from it.\n"
 # A file cut short at the end of an entry would otherwise read as a smaller, valid lock.
@@ -23,12 +24,11 @@ class NewerFormat(InputError):
 
 
 def dumps(lock: Lock) -> str:
-    return _HEADER + yamldoc.dump({"format": FORMAT, **records.to_data(lock), _LAST_KEY: True})
+    return _HEADER + yamldoc.dump({"format": FORMAT, **schema.LOCK.write(lock), _LAST_KEY: True})
 
 
-@functools.lru_cache(maxsize=4)  # One command may come by the same lock several times.
 def loads(text: str, file: str) -> Lock:
-    mend = "take it from git again, or delete it and run `envgen lock`"
+    advice = "take it from git again, or delete it and run `envgen lock`"
     if marker := yamldoc.CONFLICT_MARKER.search(text):
         line = text.count("\n", 0, marker.start()) + 1
         hint = "run `envgen lock`, which keeps the pins of both sides where it can"
@@ -40,15 +40,17 @@ def loads(text: str, file: str) -> Lock:
     try:
         document = yamldoc.parse(text, file)
     except InputError as error:
-        raise InputError(error.message, mend, where=error.where) from None
-    if not isinstance(document, dict) or document.pop(yamldoc.Text("format"), None) != str(FORMAT):
-        raise InputError("is not an envgen lock", mend, where=file)
+        raise InputError(error.message, advice, where=error.where) from None
+    written = document.pop(yamldoc.Text("format"), None) if isinstance(document, Table) else None
+    if not isinstance(document, Table) or written not in [str(n) for n in range(1, FORMAT + 1)]:
+        raise InputError("is not an envgen lock", advice, where=file)
     if document.pop(yamldoc.Text(_LAST_KEY), None) is None:
-        raise InputError("is cut short", mend, where=file)
+        raise InputError("is cut short", advice, where=file)
+    migrations.upgrade(document, int(str(written)))
     try:
-        return records.from_data(Lock, document)
+        return schema.LOCK.read(document)
     except records.SchemaError as error:
-        raise InputError(str(error), mend, where=f"{file}:{error.line or 1}") from None
+        raise InputError(str(error), advice, where=f"{file}:{error.line or 1}") from None
 
 
 def read(path: Path) -> Lock:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
 from envgen.errors import InputError
-from envgen.formats import matchspec, requirements
-from envgen.lock.model import CondaPackage, Package, PipPackage, Solution
-from envgen.recipe.model import Manager
+from envgen.model.chains import Chain, Step
+from envgen.model.lock import Solution
+from envgen.model.packages import CondaPackage, Package, PipPackage
+from envgen.model.requirements import CondaSpec, Manager, PipSpec, Requirement
 
 Key = tuple[Manager, str]
 
@@ -25,8 +26,7 @@ class Edge(NamedTuple):
     """`source` asks for `target` with `spec`. No source: the recipe or the catalog asks."""
 
     source: Package | None
-    manager: Manager
-    spec: str
+    spec: Requirement
     target: Package
     # The edge that brought in `source`, with the extra that this one belongs to.
     before: Edge | None
@@ -48,51 +48,49 @@ class Graph:
             if canonicalize_name(package.name) == wanted or self._by_distribution.get(wanted) is package
         ]
 
-    def target(self, manager: Manager, spec: str) -> Package | None:
-        if manager == "conda":
-            return self._conda.get(matchspec.split(spec).name)
-        parsed = requirements.parse_spec(spec)
-        return self._by_location.get(parsed.location) or self._by_distribution.get(parsed.name)
+    def target(self, spec: Requirement) -> Package | None:
+        if isinstance(spec, CondaSpec):
+            return self._conda.get(spec.name)
+        return self._by_location.get(spec.location) or self._by_distribution.get(spec.name)
 
-    def _needs(self, package: Package, extra: str) -> tuple[Manager, tuple[str, ...]]:
-        if not extra:
-            return package.manager, package.depends if isinstance(package, CondaPackage) else package.requires
-        return "pip", package.extras.get(extra, ())
+    def _dependencies(self, package: Package, extra: str) -> Sequence[Requirement]:
+        if extra:
+            return package.extras.get(extra, ())
+        return package.depends if isinstance(package, CondaPackage) else package.requires
 
     def needed_by(self, package: Package) -> list[Package]:
-        needs = (self._needs(package, extra) for extra in ("", *package.extras))
-        targets = (self.target(manager, spec) for manager, specs in needs for spec in specs)
-        return [target for target in targets if target and target is not package]
+        specs = (spec for extra in ("", *package.extras) for spec in self._dependencies(package, extra))
+        return [target for target in map(self.target, specs) if target and target is not package]
 
-    def walk(self, roots: Iterable[tuple[Manager, str]]) -> Iterator[Edge]:
+    def walk(self, roots: Iterable[Requirement]) -> Iterator[Edge]:
         """Every edge reachable from these requests, nearest first."""
-        queue: deque[tuple[Edge | None, Manager, str]] = deque((None, *root) for root in roots)
+        queue: deque[tuple[Edge | None, Requirement]] = deque((None, root) for root in roots)
         seen: set[tuple[Key, str]] = set()
         while queue:
-            before, manager, spec = queue.popleft()
-            if (target := self.target(manager, spec)) is None:
+            before, spec = queue.popleft()
+            if (target := self.target(spec)) is None:
                 continue
-            yield (edge := Edge(before.target if before else None, manager, spec, target, before))
-            for extra in ("", *(requirements.parse_spec(spec).extras if manager == "pip" else ())):
+            edge = Edge(before.target if before else None, spec, target, before)
+            yield edge
+            for extra in ("", *spec.extras) if isinstance(spec, PipSpec) else ("",):
                 if (key_of(target), extra) not in seen:
                     seen.add((key_of(target), extra))
-                    kind, specs = self._needs(target, extra)
-                    queue.extend((edge, kind, needed) for needed in specs)
+                    queue.extend((edge, needed) for needed in self._dependencies(target, extra))
 
 
-def chains_to(graph: Graph, roots: Mapping[tuple[Manager, str], str], package: Package) -> list[str]:
+def chains_to(graph: Graph, roots: Mapping[Requirement, str], package: Package) -> list[Chain]:
     """For each requirement on a package, the shortest way to it from a request. `roots` says who asked."""
-    lines = []
+    chains = []
     for edge in (edge for edge in graph.walk(roots) if key_of(edge.target) == key_of(package)):
-        steps = []
+        steps: list[Step] = []
         while edge.source and edge.before:
-            steps.append(f"{edge.source.name} {edge.source.version} needs {edge.spec}")
+            steps.insert(0, Step(edge.source.name, edge.source.version, edge.spec))
             edge = edge.before
-        lines.append(" -> ".join([f"{edge.spec} ({roots[edge.manager, edge.spec]})", *reversed(steps)]))
-    return list(dict.fromkeys(lines))
+        chains.append(Chain(edge.spec, roots[edge.spec], tuple(steps)))
+    return list(dict.fromkeys(chains))
 
 
-def assign_groups(solution: Solution, roots: dict[str, list[tuple[Manager, str]]]) -> Solution:
+def assign_groups(solution: Solution, roots: dict[str, list[Requirement]]) -> Solution:
     """Mark each package that only groups need with those groups. `roots[""]` is always installed."""
     graph = Graph(solution)
     reach = {group: {key_of(edge.target) for edge in graph.walk(specs)} for group, specs in roots.items()}

@@ -4,28 +4,33 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError
 from envgen.files import display_path, read_text, sha256_of
-from envgen.formats import matchspec, pyproject, records, requirements, yamldoc
-from envgen.lock import generated
-from envgen.lock.model import Lock
-from envgen.recipe.model import Recipe, Request
+from envgen.formats import pyproject, requirements, yamldoc
+from envgen.lock import generated, schema
+from envgen.model.lock import Lock
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import AnyRequest, CondaSpec, is_url
 
 _REQUEST_FIELDS = ("conda", "pip", "constraints")
 
 
-def _request_changes(field: str, old: tuple[Request, ...], new: tuple[Request, ...]) -> list[str]:
+def _request_changes(field: str, old: tuple[AnyRequest, ...], new: tuple[AnyRequest, ...]) -> list[str]:
     if old == new:
         return []
-    meaning = matchspec.meaning if field == "conda" else requirements.parse_spec
-    before, after = ({(meaning(r.spec), r.group, r.only): r for r in side} for side in (old, new))
+
+    before, after = (
+        {(conda_specs.meaning(r.spec) if isinstance(r.spec, CondaSpec) else r.spec, r.group, r.only): r for r in side}
+        for side in (old, new)
+    )
     added = [f"`{r.spec}` ({r.origin}) is not in the lock" for key, r in after.items() if key not in before]
     return added + [f"`{r.spec}` is no longer asked for" for key, r in before.items() if key not in after]
 
 
 def recipe_changes(recipe: Recipe, lock: Lock, root: Path) -> list[str]:
     """Each way in which the recipe, or a local package that it names, has moved on from the lock."""
-    old, new = records.to_data(lock.recipe), records.to_data(recipe)
+    old, new = ({k.replace("_", "-"): getattr(side, k) for k in schema.RECIPE_FIELDS} for side in (lock.recipe, recipe))
     reasons = [
         f"`{key}` has changed ({recipe.where(key)})"
         for key in sorted({*old, *new} - {*_REQUEST_FIELDS, "platforms"})
@@ -49,7 +54,7 @@ def file_changes(lock: Lock, root: Path) -> list[str]:
         package.location: package.sha256
         for solution in lock.platforms.values()
         for package in solution.pip
-        if package.location and package.sha256 and not requirements.is_url(package.location)
+        if package.location and package.sha256 and not is_url(package.location)
     }
     return [
         f"`{location}` is not the file that was locked"

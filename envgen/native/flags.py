@@ -13,7 +13,8 @@ from envgen.cache import Cache
 from envgen.errors import EnvgenError, InputError
 from envgen.frameworks import catalog
 from envgen.install import stamp
-from envgen.lock.model import CUDA_TREE, LINKS_DIR, Stack
+from envgen.model.lock import CUDA_TREE, LINKS_DIR, Stack
+from envgen.model.versions import within
 from envgen.native import architectures
 from envgen.reporting import Reporter
 from envgen.system import host
@@ -96,9 +97,7 @@ def _cuda_home(target: ProbeTarget, stack: Stack, report: Reporter) -> Path | No
 def flags_of(target: ProbeTarget, stack: Stack, capabilities: Sequence[str], cache: Cache, report: Reporter) -> Flags:
     framework, told = catalog.frameworks()[stack.framework], _told(target, stack, cache)
     declared = [found[1] for flag in told["compile"] if (found := re.fullmatch(r"--?std=c\+\+(\w+)", flag))]
-    listed = (
-        standard for versions, standard in framework.cxx_standards.items() if catalog.within(stack.version, versions)
-    )
+    listed = (standard for versions, standard in framework.cxx_standards.items() if within(stack.version, versions))
     standard = declared[0] if declared else next(listed)
     common = [f"-std=c++{standard}", *(flag for flag in told["compile"] if "std=" not in flag)]
     if target.prefix and (target.prefix / LINKS_DIR / "include").is_dir():

@@ -14,12 +14,12 @@ from envgen.errors import InputError
 from envgen.exporters import containers
 from envgen.exporters.export import Export
 from envgen.files import replacing_folder, write_text
-from envgen.formats import records, requirements, yamldoc
+from envgen.formats import records, requirements
 from envgen.frameworks import catalog
 from envgen.install.activation import ENTRY
-from envgen.lock.model import series
+from envgen.model.recipe import Recipe, SourceBuild, kit_version
+from envgen.model.versions import series, within
 from envgen.native import architectures
-from envgen.recipe.model import Recipe, SourceBuild, kit_version
 
 _HERE = Path(__file__).parent
 _SYSTEM_PACKAGES = "build-essential ca-certificates curl git unzip xz-utils zip zlib1g-dev"
@@ -48,7 +48,7 @@ class _Knowledge:
 
 @functools.cache
 def _knowledge() -> _Knowledge:
-    return records.from_data(_Knowledge, yamldoc.parse((_HERE / "tensorflow.yml").read_text("utf-8"), "tensorflow.yml"))
+    return records.load_data_file(_Knowledge, _HERE / "tensorflow.yml")
 
 
 def script(recipe: Recipe) -> str:
@@ -56,7 +56,7 @@ def script(recipe: Recipe) -> str:
     build, where = recipe.build, recipe.where("build")
     assert build and build.tensorflow
     kit, version, cuda = build.tensorflow, kit_version(build), series(recipe.cuda)
-    if (release := next((r for r in _knowledge().releases if catalog.within(version, r.versions)), None)) is None:
+    if (release := next((r for r in _knowledge().releases if within(version, r.versions)), None)) is None:
         raise InputError(f"envgen has no kit for TensorFlow {version}", "write `commands` instead", where=where)
     if "." not in cuda or not recipe.cudnn or recipe.cuda_from != "system":
         hint = "set `cuda`, `cudnn` and `cuda-from: system`"

@@ -10,10 +10,13 @@ from pathlib import Path
 
 from envgen.errors import EnvgenError, InputError
 from envgen.files import display_path, read_text, replacing_folder, sha256_of
-from envgen.formats import records, yamldoc
-from envgen.lock.model import Lock, Provenance, Sha256, Word
+from envgen.formats import records, requirements, yamldoc
+from envgen.lock import schema
+from envgen.model.lock import Lock
+from envgen.model.packages import Provenance
+from envgen.model.recipe import Recipe, SourceBuild
+from envgen.model.requirements import Request
 from envgen.project import Project
-from envgen.recipe.model import Recipe, Request, SourceBuild
 
 _FILE = "built.yml"
 
@@ -22,7 +25,18 @@ _FILE = "built.yml"
 class Receipt:
     build: SourceBuild
     built_from: Provenance
-    wheels: dict[Word, Sha256]
+    wheels: dict[str, str]
+
+
+_SCHEMA = records.record(
+    Receipt,
+    {
+        "build": schema.SOURCE_BUILD,
+        "built_from": schema.PROVENANCE,
+        "wheels": records.mapping(schema.WORD, schema.SHA256),
+    },
+    {},
+)
 
 
 def folder_of(project: Project, name: str) -> Path:
@@ -32,7 +46,7 @@ def folder_of(project: Project, name: str) -> Path:
 def read(project: Project, name: str) -> Receipt | None:
     path = folder_of(project, name) / _FILE
     try:
-        return records.from_data(Receipt, yamldoc.parse(read_text(path), display_path(path))) if path.exists() else None
+        return _SCHEMA.read(yamldoc.parse(read_text(path), display_path(path))) if path.exists() else None
     except records.SchemaError as error:
         raise InputError(str(error), "delete it and build again", where=f"{display_path(path)}:{error.line}") from None
 
@@ -40,7 +54,7 @@ def read(project: Project, name: str) -> Receipt | None:
 def write(project: Project, name: str, build: SourceBuild, built_from: Provenance, wheels: Sequence[Path]) -> None:
     with replacing_folder(folder_of(project, name), _FILE) as folder:
         hashes = {wheel.name: sha256_of(Path(shutil.copyfile(wheel, folder / wheel.name))) for wheel in wheels}
-        text = yamldoc.dump(records.to_data(Receipt(build, built_from, hashes)))
+        text = yamldoc.dump(_SCHEMA.write(Receipt(build, built_from, hashes)))
         (folder / _FILE).write_text(f"# Written by `envgen build`.\n{text}", "utf-8")
 
 
@@ -61,7 +75,7 @@ def wheels_of(project: Project, name: str, recipe: Recipe, build_command: str) -
 
 
 def with_wheels(recipe: Recipe, wheels: dict[str, Provenance]) -> Recipe:
-    built = (Request(location, origin=recipe.where("build")) for location in wheels)
+    built = (Request(requirements.parse_spec(location), origin=recipe.where("build")) for location in wheels)
     return dataclasses.replace(recipe, pip=(*recipe.pip, *built))
 
 
@@ -70,7 +84,7 @@ def recorded(lock: Lock, recipe: Recipe, wheels: dict[str, Provenance]) -> Lock:
     solutions = {
         platform: dataclasses.replace(
             solution,
-            added=dataclasses.replace(solution.added, pip=(*solution.added.pip, *wheels)),
+            added=dataclasses.replace(solution.added, pip=(*solution.added.pip, *map(requirements.parse_spec, wheels))),
             pip=tuple(dataclasses.replace(p, built_from=wheels.get(p.location)) for p in solution.pip),
         )
         for platform, solution in lock.platforms.items()

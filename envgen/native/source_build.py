@@ -12,9 +12,11 @@ from envgen.files import digest, sha256_of, write_text
 from envgen.formats import requirements
 from envgen.install import building, launch, restore
 from envgen.lock import file, staleness
-from envgen.lock.model import Lock, Provenance, Solution
+from envgen.model.lock import Lock, Solution
+from envgen.model.packages import Provenance
+from envgen.model.recipe import Recipe, SourceBuild
+from envgen.model.requirements import CondaSpec, Request
 from envgen.project import LOCK_FILE, Project
-from envgen.recipe.model import Recipe, Request, SourceBuild
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.git import Repository
 from envgen.system.platform import host_platform
@@ -29,7 +31,9 @@ def environment_lock(
     from envgen.solve.locking import make_lock
 
     assert recipe.build
-    tools = tuple(Request(tool, origin="always in a build's environment") for tool in ("setuptools", "wheel"))
+    tools = tuple(
+        Request(CondaSpec(tool), origin="always in a build's environment") for tool in ("setuptools", "wheel")
+    )
     wanted = dataclasses.replace(
         recipe,
         conda=(*(each for each in recipe.conda if not each.group), *recipe.build.conda, *tools),

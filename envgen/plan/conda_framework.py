@@ -8,10 +8,11 @@ from envgen.errors import InputError
 from envgen.frameworks import catalog
 from envgen.frameworks.catalog import Framework
 from envgen.frameworks.detection import DetectedFramework
-from envgen.lock.model import Stack
+from envgen.model.lock import Stack
 from envgen.model.platforms import family
+from envgen.model.requirements import CondaSpec, Request
+from envgen.plan.refusals import Refusal
 from envgen.plan.spec_builder import SpecBuilder, from_catalog
-from envgen.recipe.model import Request
 
 _GPU_BUILD = "^.*(cuda|gpu).*$"
 
@@ -20,12 +21,12 @@ def plan_from_conda(builder: SpecBuilder, framework: Framework, seen: DetectedFr
     """Conda's builds declare their own CUDA. What is left is to make sure of getting a GPU build at all."""
     constraints = builder.constraints
     pinned_to_cpu = constraints.listed(*framework.conda_cpu) or [
-        r for r in constraints.listed(*framework.conda) if "cpu" in r.spec
+        r for r in constraints.listed(*framework.conda) if "cpu" in r.spec.bare
     ]
     on_gpu = not (constraints.wants_cpu or pinned_to_cpu) and constraints.platform in framework.gpu_platforms
     if pinned_to_cpu and constraints.cuda_key:
         message = f"the recipe asks for CUDA, but `{pinned_to_cpu[0].spec}` is a CPU build"
-        raise InputError(message, "remove one of them", where=pinned_to_cpu[0].origin)
+        raise Refusal(message, "remove one of them", pinned_to_cpu[0])
     if on_gpu and constraints.recipe.cuda_from not in ("", "conda"):
         message = f"{framework.title} from Conda brings its CUDA, so `cuda-from` would make two copies"
         raise InputError(
@@ -33,14 +34,16 @@ def plan_from_conda(builder: SpecBuilder, framework: Framework, seen: DetectedFr
         )
     if on_gpu:
         reason = f"a GPU recipe gets a GPU build of {framework.title}; `cuda: none` allows the CPU one"
-        builder.conda_bounds.append(from_catalog(f"{framework.conda_build_of}[build='{_GPU_BUILD}']", reason))
+        builder.conda_bounds.append(
+            from_catalog(CondaSpec(framework.conda_build_of, f"[build='{_GPU_BUILD}']"), reason)
+        )
         builder.choose(framework.conda_build_of, f"{framework.conda_build_of} with CUDA", reason)
         builder.driver_cuda = (constraints.toolkits() or [catalog.cuda().toolkits[-1].version])[-1]
         if constraints.cuda_key:
             builder.pin_conda_cuda(builder.driver_cuda, "")
         builder.add_conda_cudnn("", "")
     elif constraints.wants_cpu and not constraints.listed("cudnn"):
-        builder.conda_bounds.append(Request("cudnn<0a0", origin=constraints.recipe.where("cuda")))
+        builder.conda_bounds.append(Request(CondaSpec("cudnn", "<0a0"), origin=constraints.recipe.where("cuda")))
     elif not pinned_to_cpu and family(constraints.platform) != "osx":
         builder.warnings.append(f"no GPU build of {framework.title} is known for {constraints.platform}")
     if seen:

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError
-from envgen.formats import matchspec
-from envgen.formats.requirements import parse_spec
 from envgen.frameworks import catalog
-from envgen.frameworks.catalog import Framework, within
+from envgen.frameworks.catalog import Framework
 from envgen.frameworks.detection import DetectedFramework
-from envgen.lock.model import Choice, Stack, series
+from envgen.model.lock import Choice, Stack
 from envgen.model.platforms import PLATFORMS, family
+from envgen.model.requirements import CondaSpec, PipRequest, PipSpec
+from envgen.model.versions import series, within
 from envgen.plan.release_selection import ReleaseChoice, ReleaseSelector
 from envgen.plan.spec_builder import SpecBuilder, from_catalog
-from envgen.recipe.model import Request
 
 _XLA_TOOLS = ("libdevice.10.bc", "ptxas")
 _SOURCE_WORDS = {"conda": "Conda", "pip": "NVIDIA's wheels", "system": "the host"}
@@ -26,12 +26,12 @@ _SOURCE_WORDS = {"conda": "Conda", "pip": "NVIDIA's wheels", "system": "the host
 def _add_python(builder: SpecBuilder, choice: ReleaseChoice, candidates: Sequence[ReleaseChoice]) -> None:
     oldest = min((each.release.pythons[0] for each in (choice, *candidates)), key=Version)
     newest = Version(choice.release.pythons[-1])
-    spec = f"python>={oldest}" + ("" if choice.is_newer else f",<3.{newest.minor + 1}")
+    spec = CondaSpec("python", f">={oldest}" if choice.is_newer else f">={oldest},<3.{newest.minor + 1}")
     reason = f"{choice.title} has wheels for Python {choice.release.python}"
     allowed = [f"3.{minor}" for minor in range(30) if builder.constraints.python.allows(f"3.{minor}")]
-    if not choice.custom and not (len(allowed) == 1 or all(matchspec.allows_series(spec, each) for each in allowed)):
+    if not choice.custom and not (len(allowed) == 1 or all(conda_specs.allows_series(spec, each) for each in allowed)):
         builder.conda.append(from_catalog(spec, reason))
-        builder.choose("python", spec, reason)
+        builder.choose("python", str(spec), reason)
 
 
 def _add_cuda(builder: SpecBuilder, choice: ReleaseChoice, group: str) -> tuple[str, Stack]:
@@ -67,18 +67,18 @@ def _add_cuda(builder: SpecBuilder, choice: ReleaseChoice, group: str) -> tuple[
     libraries = catalog.cuda().sonames(build.libraries, choice.cuda if choice.custom else build.cuda, cudnn)
     known = () if choice.is_newer else libraries
     stack = Stack(framework.name, choice.package, choice.version, "pip", choice.cuda, cudnn, choice.source, known)
-    return extra, dataclasses.replace(stack, tools=_XLA_TOOLS * tools, custom=choice.custom)
+    return extra, dataclasses.replace(stack, tools=_XLA_TOOLS if tools else (), custom=choice.custom)
 
 
-def pip_requests(builder: SpecBuilder, framework: Framework) -> list[Request]:
+def pip_requests(builder: SpecBuilder, framework: Framework) -> list[PipRequest]:
     known = PLATFORMS[builder.constraints.platform]
     system = {
         "sys_platform": known.sys_platform,
         "platform_system": known.system,
         "platform_machine": known.machine,
     }
-    specs = ((request, parse_spec(request.spec)) for request in builder.pip)
-    return [r for r, s in specs if framework.distribution(s.name) and ("python" in s.marker or s.applies(system))]
+    named = (request for request in builder.pip if framework.distribution(request.spec.name))
+    return [request for request in named if request.spec.depends_on_python or request.spec.applies(system)]
 
 
 def plan_from_pip(
@@ -87,19 +87,20 @@ def plan_from_pip(
     requests = pip_requests(builder, framework)
     # Of two distributions of one framework, the later in the catalog is the more specific.
     seen = found[-1] if found else None
-    if any("python" in parse_spec(request.spec).marker for request in requests):
-        requests = [r for r in requests if seen and parse_spec(r.spec).allows(seen.version)]
+    if any(request.spec.depends_on_python for request in requests):
+        requests = [r for r in requests if seen and r.spec.allows(seen.version)]
     if not requests and not seen:
         return
-    request = requests[-1] if requests else from_catalog(seen.package if seen else "", "another package needs it")
-    limits = (parse_spec(r.spec) for r in (*requests, *builder.constraints.recipe.constraints))
-    asked = parse_spec(request.spec)
+    request = (
+        requests[-1] if requests else from_catalog(PipSpec(seen.package if seen else ""), "another package needs it")
+    )
+    limits = (r.spec for r in (*requests, *builder.constraints.recipe.constraints))
+    asked = request.spec
     specifier = ",".join(filter(None, (each.specifier for each in limits if each.name == asked.name)))
     selector = ReleaseSelector(
         framework,
         builder.constraints,
-        dataclasses.replace(asked, specifier=specifier),
-        request.origin,
+        dataclasses.replace(request, spec=dataclasses.replace(asked, specifier=specifier)),
         shares_cuda=shared,
     )
     candidates = selector.candidates() if requests and not asked.location else []
@@ -125,11 +126,11 @@ def plan_from_pip(
 def _apply(
     builder: SpecBuilder,
     choice: ReleaseChoice,
-    request: Request,
+    request: PipRequest,
     candidates: list[ReleaseChoice],
     selector: ReleaseSelector,
 ) -> None:
-    framework, asked = choice.framework, parse_spec(request.spec)
+    framework, asked = choice.framework, request.spec
     _add_python(builder, choice, candidates)
     if choice.is_newer:
         newest = f"{framework.title} {series(choice.release.version)}"
@@ -142,9 +143,9 @@ def _apply(
         builder.add_bounds(framework, choice.version, "pip")
     if candidates and series(candidates[0].version) != series(selector.versions()[0]):
         major, minor = Version(candidates[0].version).release[:2]
-        cap, reason = f"{choice.package}<{major}.{minor + 1}", selector.last_refusal
+        cap, reason = PipSpec(choice.package, specifier=f"<{major}.{minor + 1}"), selector.last_refusal
         builder.bounds.append(from_catalog(cap, reason))
-        builder.bound_reasons.append(Choice(choice.package, cap, reason))
+        builder.bound_reasons.append(Choice(choice.package, str(cap), reason))
     extras = set(asked.extras)
     if choice.build:
         extra, stack = _add_cuda(builder, choice, request.group)
@@ -171,7 +172,7 @@ def _apply(
             choice.package,
             f"it {has} the {'GPU' if choice.build else 'only'} build of {choice.title}",
         )
-    changed = str(dataclasses.replace(asked, name=choice.package, extras=tuple(sorted(extras))))
+    changed = dataclasses.replace(asked, name=choice.package, extras=tuple(sorted(extras)))
     if changed != request.spec:
         builder.pip = [each for each in builder.pip if each is not request] + [
             dataclasses.replace(request, spec=changed)

@@ -8,18 +8,20 @@ from collections.abc import Sequence
 
 from envgen.errors import InputError
 from envgen.formats import matchspec
-from envgen.formats.requirements import parse_spec
 from envgen.frameworks import catalog
 from envgen.frameworks.detection import DetectedFramework
-from envgen.lock.model import Stack, series
+from envgen.model.lock import Stack
 from envgen.model.platforms import family
+from envgen.model.recipe import Recipe, kit_version
+from envgen.model.requirements import CondaSpec, Request
+from envgen.model.versions import series
 from envgen.plan.conda_framework import plan_from_conda
 from envgen.plan.constraints import RecipeConstraints
 from envgen.plan.pip_framework import pip_requests, plan_from_pip
+from envgen.plan.refusals import Refusal
 from envgen.plan.spec import Spec
 from envgen.plan.spec_builder import SpecBuilder, from_catalog
 from envgen.plan.virtual import virtual_packages
-from envgen.recipe.model import Recipe, Request, kit_version
 
 
 def _plan_bare_cuda(builder: SpecBuilder) -> None:
@@ -27,9 +29,7 @@ def _plan_bare_cuda(builder: SpecBuilder) -> None:
     constraints, recipe = builder.constraints, builder.constraints.recipe
     cuda = next(reversed(constraints.toolkits()), "") if constraints.cuda else ""
     if constraints.cuda_key and not cuda:
-        raise InputError(
-            f"no CUDA release is {constraints.cuda}", "name one, as in 11.8", where=constraints.cuda.origin
-        )
+        raise Refusal(f"no CUDA release is {constraints.cuda}", "name one, as in 11.8", constraints.cuda.first)
     if not cuda and constraints.listed(*catalog.cuda().version_packages):
         cuda = catalog.cuda().toolkits[-1].version
     builder.driver_cuda = cuda
@@ -55,10 +55,8 @@ def _without_cuda(recipe: Recipe) -> Recipe:
         nccl="",
         tensorrt="",
         cuda_from="",
-        conda=tuple(
-            r for r in recipe.conda if not re.fullmatch(known.conda_only_with_cuda, matchspec.split(r.spec).name)
-        ),
-        pip=tuple(r for r in recipe.pip if not re.fullmatch(known.pip_only_with_cuda, parse_spec(r.spec).name)),
+        conda=tuple(r for r in recipe.conda if not re.fullmatch(known.conda_only_with_cuda, r.spec.name)),
+        pip=tuple(r for r in recipe.pip if not re.fullmatch(known.pip_only_with_cuda, r.spec.name)),
     )
 
 
@@ -88,7 +86,7 @@ def _add_native(builder: SpecBuilder) -> None:
         hint = "set `cuda-from: system`, or list NVIDIA's `tensorrt` under `pip`"
         raise InputError("`tensorrt` names the host's TensorRT", hint, where=recipe.where("tensorrt"))
     elif recipe.nccl:
-        builder.conda.append(Request(f"nccl={recipe.nccl}", origin=recipe.where("nccl")))
+        builder.conda.append(Request(CondaSpec("nccl", f"={recipe.nccl}"), origin=recipe.where("nccl")))
     if recipe.toolchain:
         builder.add_toolchain(
             stacks[0].cuda if stacks else series(builder.constraints.cuda_key and builder.driver_cuda)
@@ -106,10 +104,12 @@ def _add_implicit(builder: SpecBuilder) -> None:
     if recipe.python:
         builder.conda.append(Request(matchspec.with_version("python", recipe.python), origin=recipe.where("python")))
     implied = ["python", "pip", *(["setuptools", "wheel"] if recipe.no_build_isolation else [])]
-    named = {matchspec.split(request.spec).name for request in builder.conda if not request.group}
-    builder.conda += [Request(name, origin="always in the environment") for name in implied if name not in named]
-    if not any("pypy" in request.spec for request in constraints.conda):
-        builder.conda_bounds.append(from_catalog("python_abi * *_cp*", "wheels are chosen for CPython"))
+    named = {request.spec.name for request in builder.conda if not request.group}
+    builder.conda += [
+        Request(CondaSpec(name), origin="always in the environment") for name in implied if name not in named
+    ]
+    if not any("pypy" in request.spec.bare for request in constraints.conda):
+        builder.conda_bounds.append(from_catalog(CondaSpec("python_abi", "* *_cp*"), "wheels are chosen for CPython"))
 
 
 def plan(recipe: Recipe, platform: str, found: Sequence[DetectedFramework] = (), *, solved: bool = False) -> Spec:
@@ -128,7 +128,7 @@ def plan(recipe: Recipe, platform: str, found: Sequence[DetectedFramework] = (),
         if pip_requests(builder, f) or constraints.listed(*f.conda) or f.name in {e.framework for e in found}
     ]
     for framework in frameworks:
-        builder.bounds += [from_catalog(stub.package, stub.reason) for stub in framework.stubs]
+        builder.bounds += [from_catalog(stub.limit, stub.reason) for stub in framework.stubs]
     for framework in present:
         own = [each for each in found if each.framework == framework.name]
         from_conda = next((each for each in own if each.manager == "conda"), None)

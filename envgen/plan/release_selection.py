@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from envgen.errors import InputError
-from envgen.formats.requirements import PipSpec, parse_spec
 from envgen.frameworks import catalog
-from envgen.frameworks.catalog import Build, Framework, Release, within
-from envgen.lock.model import series
+from envgen.frameworks.catalog import Build, Framework, Release
+from envgen.model.recipe import DEFAULT_CHANNEL
+from envgen.model.requirements import PipRequest
+from envgen.model.versions import series, within
 from envgen.plan.constraints import RecipeConstraints
-from envgen.recipe.model import DEFAULT_CHANNEL
+from envgen.plan.refusals import Refusal, StubRelease, UnsupportedPython
 
 
 @dataclass(frozen=True)
@@ -47,19 +48,19 @@ class ReleaseSelector:
     """For a framework that pip supplies."""
 
     def __init__(
-        self, framework: Framework, constraints: RecipeConstraints, spec: PipSpec, origin: str, *, shares_cuda: bool
+        self, framework: Framework, constraints: RecipeConstraints, request: PipRequest, *, shares_cuda: bool
     ) -> None:
         self.framework = framework
         self.constraints = constraints
-        self.spec = spec
-        self.origin = origin
+        self.request = request
+        self.spec = request.spec
         # Why the release just after the newest candidate will not do.
         self.last_refusal = ""
         # A wheel with its own CUDA answers to the `cuda` key only if nothing else in the recipe does.
         self.heeds_cuda = not (framework.brings_cuda and shares_cuda)
 
     def refuse(self, message: str, hint: str, where: str = "") -> InputError:
-        return InputError(message, hint, where=where or self.origin)
+        return InputError(message, hint, where=where or self.request.origin)
 
     def versions(self) -> list[str]:
         """Those that the request may mean, newest first."""
@@ -73,11 +74,9 @@ class ReleaseSelector:
         distribution = framework.distribution(self.spec.name)
         existing = [version for version in known if distribution and within(version, distribution.exists)]
         for stub in framework.stubs:
-            if known and not existing and parse_spec(stub.package).name == self.spec.name:
+            if known and not existing and stub.limit.name == self.spec.name:
                 fix = dataclasses.replace(self.spec, name=framework.distributions[0].name)
-                raise self.refuse(
-                    f"`{self.spec}` cannot work: {stub.reason}", f"ask for `{fix}`, which has GPU support"
-                )
+                raise StubRelease(self.request, stub.reason, fix)
         return existing[::-1]
 
     def select(
@@ -88,10 +87,10 @@ class ReleaseSelector:
         assert release
         choice = ReleaseChoice(framework, release, version, self.spec.name, custom=custom)
         if not (choice.is_newer or custom or solved or any(map(constraints.python.allows, release.pythons))):
-            raise self.refuse(
+            raise UnsupportedPython(
                 f"{framework.title} {version} has no wheel for Python {constraints.python}",
                 f"use Python {_listed(release.pythons)}, or leave `python` out",
-                constraints.python.origin,
+                constraints.python.first,
             )
         gpu = next((each.name for each in framework.distributions if each.has_gpu(version)), "")
         own = framework.distribution(choice.package)
@@ -145,11 +144,11 @@ class ReleaseSelector:
             lacks = set(catalog.cuda().sonames(build.libraries, build.cuda, "")) - set(
                 catalog.cuda().sonames(build.libraries, wrong, "") if wrong else ()
             )
-            raise self.refuse(
+            raise Refusal(
                 f"{choice.title} cannot run on CUDA {constraints.cuda}: it needs CUDA {_listed(runs_on)}"
                 + (f", and opens {', '.join(sorted(lacks)[:3])}" if lacks and wrong else ""),
                 f'set `cuda: "{build.cuda}"`, or name no CUDA{self._others_for(allowed)}',
-                constraints.cuda.origin,
+                constraints.cuda.first,
             )
         major, minor = Version(build.cudnn).release[:2]
         if (
@@ -157,10 +156,10 @@ class ReleaseSelector:
             and not choice.custom
             and not any(constraints.cudnn.allows(f"{major}.{m}") for m in range(minor, 99))
         ):
-            raise self.refuse(
+            raise Refusal(
                 f"{choice.title} cannot run on cuDNN {constraints.cudnn}: it needs {build.cudnn} or a later {major}.x",
                 "correct it, or name no cuDNN",
-                constraints.cudnn.origin,
+                constraints.cudnn.first,
             )
         source = self._source(choice, build, cuda)
         if source == "pip" and not constraints.cuda:

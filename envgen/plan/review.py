@@ -9,15 +9,16 @@ from packaging.version import Version
 
 from envgen.frameworks import catalog
 from envgen.frameworks.detection import DetectedFramework, frameworks_in
-from envgen.lock.model import Solution, Stack, series
+from envgen.model.lock import Solution, Stack
+from envgen.model.requirements import PipRequest, PipSpec
+from envgen.model.versions import series
 from envgen.plan.spec_builder import from_catalog
-from envgen.recipe.model import Request
 
 
-def holding(stacks: Sequence[Stack], found: Sequence[DetectedFramework]) -> tuple[Request, ...]:
+def holding(stacks: Sequence[Stack], found: Sequence[DetectedFramework]) -> tuple[PipRequest, ...]:
     """Bounds that keep the wheels just planned for from changing under the plan."""
     planned = (each for each in found if each.manager == "pip" and each.version in {stack.version for stack in stacks})
-    pins = (f"{each.package}=={series(Version(each.version).base_version)}.*" for each in planned)
+    pins = (PipSpec(each.package, specifier=f"=={series(Version(each.version).base_version)}.*") for each in planned)
     return tuple(from_catalog(pin, "the release that the stack was planned for") for pin in pins)
 
 
@@ -42,7 +43,8 @@ def review(solution: Solution) -> list[str]:
     copies = [f"{package.name} {package.version}" for package in solution.packages if package.name in runtimes]
     has_wheels = any(package.name in runtimes for package in solution.pip)
     copies += [f"the one inside {s.package}" for s in solution.stacks if s.cuda_from == "pip" and not has_wheels]
-    copies += ["the host's"] * any(stack.cuda_from == "system" for stack in solution.stacks)
+    if solution.uses_host_cuda:
+        copies.append("the host's")
     if len(copies) > 1:
         warnings.append(f"this stack has more than one copy of CUDA: {', '.join(copies)}; drop one if you can")
     return warnings

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from envgen.lock.model import Activation, Choice, Stack
-from envgen.recipe.model import Request
+from envgen.model.lock import Activation, Choice, Stack
+from envgen.model.requirements import CondaRequest, PipRequest
 
 
 @dataclass(frozen=True)
 class Spec:
     platform: str
-    conda: tuple[Request, ...]
-    pip: tuple[Request, ...]
+    conda: tuple[CondaRequest, ...]
+    pip: tuple[PipRequest, ...]
     # A bound holds if its package is there, and never brings it in. `bounds` name Python distributions,
     # and apply in whichever half provides them.
-    bounds: tuple[Request, ...] = ()
-    conda_bounds: tuple[Request, ...] = ()
+    bounds: tuple[PipRequest, ...] = ()
+    conda_bounds: tuple[CondaRequest, ...] = ()
     virtual_packages: dict[str, str] = field(default_factory=dict)
     # The rest describes the solution and plays no part in finding it.
     stacks: tuple[Stack, ...] = field(default=(), compare=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from envgen.model.platforms import DEFAULT_GLIBC, DEFAULT_MACOS, family
-from envgen.recipe.model import Recipe
+from envgen.model.recipe import Recipe
 
 _LINUX = "4.18"
 

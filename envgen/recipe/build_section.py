@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from envgen.errors import InputError, did_you_mean
-from envgen.formats import requirements
+from envgen.formats import requirements, values
 from envgen.formats.yamldoc import Node, Table
-from envgen.recipe import values
-from envgen.recipe.model import SourceBuild, TensorflowKit
+from envgen.model.recipe import SourceBuild, TensorflowKit
+from envgen.model.requirements import is_url
 from envgen.recipe.reader import RecipeReader
 
 _revision = values.matching(r"\w[\w./+-]*", "a tag or commit", "write it like v2.1.0")
@@ -47,10 +47,10 @@ def _source(reader: RecipeReader, text: str) -> tuple[str, str]:
     """A repository's location, as pip spells one, and any revision that it names; or an archive's."""
     text = values.no_secret(text)
     if requirements.file_name(text).endswith(requirements.ARCHIVE_SUFFIXES):
-        if requirements.is_url(text) and not re.fullmatch("[0-9a-f]{64}", requirements.fragment(text, "sha256")):
+        if is_url(text) and not re.fullmatch("[0-9a-f]{64}", requirements.fragment(text, "sha256")):
             raise InputError("an archive by address is fixed only by its hash", "end it with `#sha256=...`")
         return reader.anchored(requirements.parse_spec(text), reader.path.parent).location, ""
-    if not requirements.is_url(text):
+    if not is_url(text):
         return f"git+{reader.relative(reader.find(text, reader.path.parent))}", ""
     location = requirements.parse_spec(f"git+{text.removeprefix('git+')}").location
     url, revision = requirements.split_git(location)
@@ -71,7 +71,7 @@ def read_build(reader: RecipeReader, node: Node) -> SourceBuild:
                 found["revision"] = _revision(str(reader.text(value, key)))
             elif key in ("conda", "pip"):
                 inner.read_packages(key, value, "", "")
-                found[key] = tuple(sorted(inner.fields.get(key, ()), key=lambda request: request.spec))
+                found[key] = tuple(sorted(inner.fields.get(key, ()), key=lambda request: str(request.spec)))
             elif key == "commands":
                 found[key] = tuple(str(reader.text(item, key)) for item in reader.items(value))
             elif key == "tensorflow":

@@ -10,9 +10,9 @@ from packaging.utils import canonicalize_name
 
 from envgen.errors import InputError, InputErrors, did_you_mean
 from envgen.files import display_path
-from envgen.formats import matchspec, requirements
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import AnyRequest, CondaSpec
 from envgen.project import RECIPE_SUFFIXES, Project
-from envgen.recipe.model import Recipe, Request
 from envgen.recipe.reader import MAX_INCLUDE_DEPTH, MAX_INCLUDES, RecipeReader
 
 MAX_ERRORS_SHOWN = 50
@@ -29,16 +29,15 @@ class Loaded(NamedTuple):
     included: tuple[Path, ...]
 
 
-def package_name(field: str, request: Request) -> str:
-    if field == "conda":
-        return canonicalize_name(matchspec.split(request.spec).name)
-    spec = requirements.parse_spec(request.spec)
-    return spec.name or spec.location
+def _package_name(request: AnyRequest) -> str:
+    if isinstance(request.spec, CondaSpec):
+        return canonicalize_name(request.spec.name)
+    return request.spec.name or request.spec.location
 
 
 def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
     """The child's value wins. Its entry for a package replaces the parent's, in either half."""
-    named = {(package_name(f, r), r.group, r.only) for f in ("conda", "pip") for r in child.get(f, ())}
+    named = {(_package_name(r), r.group, r.only) for f in ("conda", "pip") for r in child.get(f, ())}
     named |= {(package, "", "") for key, package in _KEY_PACKAGES.items() if key in child}
     merged = {key: value for key, value in parent.items() if (_KEY_PACKAGES.get(key), "", "") not in named}
     if child.get("cuda") == "none":
@@ -48,7 +47,7 @@ def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
         merged[field] = [
             request
             for request in parent.get(field, ())
-            if not named & {(package_name(field, request), request.group, only) for only in ("", request.only)}
+            if not named & {(_package_name(request), request.group, only) for only in ("", request.only)}
         ]
     for key, value in child.items():
         if isinstance(value, dict):
@@ -70,7 +69,7 @@ def _frozen(key: str, value: Any) -> Any:
         return value
     unique = dict.fromkeys(value)
     if key in _REQUESTS:
-        return tuple(sorted(unique, key=lambda request: (request.group, request.spec, request.only)))
+        return tuple(sorted(unique, key=lambda request: (request.group, str(request.spec), request.only)))
     return tuple(unique if key in (*_PRIORITY_ORDER, "checks") else sorted(unique))
 
 

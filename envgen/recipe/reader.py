@@ -8,24 +8,39 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError, did_you_mean
 from envgen.files import display_path, read_text
-from envgen.formats import matchspec, requirements, yamldoc
-from envgen.formats.requirements import Option, PipSpec
+from envgen.formats import matchspec, requirements, values, yamldoc
+from envgen.formats.requirements import Option
 from envgen.formats.yamldoc import Items, Node, Table, Text
 from envgen.model.platforms import PLATFORMS, SELECTORS
-from envgen.recipe import values
-from envgen.recipe.model import CUDA_SOURCES, DEFAULT_INDEX, ENGINES, Request
+from envgen.model.recipe import CUDA_SOURCES, DEFAULT_INDEX, ENGINES
+from envgen.model.requirements import PipSpec, Request, S, is_url
 
 MAX_INCLUDE_DEPTH = 16
 MAX_INCLUDES = 200
+
+
+def python_version(text: str) -> str:
+    text = values.version_range("".join(text.split()))
+    problem = InputError(f"`{text}` is not a Python version", 'write it like "3.10" or ">=3.9,<3.12"')
+    if not re.match(r"[=<>!~]*[23](?!\d)", text) or re.search(r",\d", text):
+        raise problem
+    try:
+        conda_specs.parse_strictly(str(matchspec.with_version("python", text)))
+    except InputError:
+        raise problem from None
+    return text
+
+
 _SCALARS: dict[str, Callable[[str], object]] = {
     "description": str,
-    "python": values.python,
+    "python": python_version,
     "cuda": values.cuda,
     "cudnn": values.library,
     "nccl": values.library,
@@ -37,7 +52,7 @@ _SCALARS: dict[str, Callable[[str], object]] = {
     "as-of": values.date,
     "engine": values.one_of(ENGINES, "an engine"),
 }
-_LISTS: dict[str, values.Check] = {
+_LISTS: dict[str, values.Validator] = {
     "platforms": values.one_of(PLATFORMS, "a platform"),
     "channels": values.source,
     "indexes": values.source,
@@ -50,6 +65,18 @@ _FROM_ENVIRONMENT_YML = {
     "dependencies": "list packages under `conda` and `pip`, or convert the file with `envgen import`",
 }
 _selector = values.one_of(SELECTORS, "a selector")
+
+
+class _Line(NamedTuple):
+    """An item of a package list, before it is parsed."""
+
+    text: str
+    group: str
+    only: str
+    origin: str
+
+    def request(self, spec: S) -> Request[S]:
+        return Request(spec, self.group, self.only, self.origin)
 
 
 class RecipeReader:
@@ -132,7 +159,7 @@ class RecipeReader:
             item = self.relative(self.find(item, self.path.parent))
         elif name == "indexes" and item.lower() == DEFAULT_INDEX:
             item = DEFAULT_INDEX
-        elif name == "indexes" and not requirements.is_url(item) and not item.startswith("/"):
+        elif name == "indexes" and not is_url(item) and not item.startswith("/"):
             raise InputError(f"`{item}` is not an index", f"give its address, or `{DEFAULT_INDEX}`")
         if (name, item) != ("channels", "nodefaults"):
             self.add(name, item)
@@ -159,12 +186,11 @@ class RecipeReader:
                 if isinstance(item, Table):
                     self.read_selected(manager, item, group)
                     continue
-                request = Request(str(self.text(item, manager)).strip(), group, only, self.at(item))
+                line = _Line(str(self.text(item, manager)).strip(), group, only, self.at(item))
                 if manager == "pip":
-                    self.read_pip_line(request, "pip", (self.path,))
+                    self.read_pip_line(line, "pip", (self.path,))
                 else:
-                    spec = matchspec.parse(values.no_secret(request.spec))
-                    self.add("conda", dataclasses.replace(request, spec=str(spec)))
+                    self.add("conda", line.request(conda_specs.parse_strictly(values.no_secret(line.text))))
 
     def read_selected(self, manager: str, item: Table, group: str) -> None:
         for key, packages in item.items():
@@ -177,22 +203,22 @@ class RecipeReader:
                 version = packages if isinstance(packages, Text) else "1.2"
                 raise InputError(f"`{key}: ...` is not a package", f"write it like `{key}{sign}{version}`")
 
-    def read_pip_line(self, request: Request, into: str, chain: tuple[Path, ...]) -> None:
-        parsed = requirements.parse_line(values.no_secret(request.spec))
+    def read_pip_line(self, line: _Line, into: str, chain: tuple[Path, ...]) -> None:
+        parsed = requirements.parse_line(values.no_secret(line.text))
         if isinstance(parsed, Option):
-            self.read_pip_option(parsed, request, into, chain)
+            self.read_pip_option(parsed, line, into, chain)
             return
         if parsed.location and into == "constraints":
             raise InputError("a constraint cannot be an address or path", "move it to `pip`")
-        self.add(into, dataclasses.replace(request, spec=str(self.anchored(parsed, chain[-1].parent))))
+        self.add(into, line.request(self.anchored(parsed, chain[-1].parent)))
 
-    def read_pip_option(self, option: Option, request: Request, into: str, chain: tuple[Path, ...]) -> None:
+    def read_pip_option(self, option: Option, line: _Line, into: str, chain: tuple[Path, ...]) -> None:
         value = option.value
         if option.name in ("requirement", "constraint"):
-            self.include(value, request, "constraints" if option.name == "constraint" else into, chain)
+            self.include(value, line, "constraints" if option.name == "constraint" else into, chain)
         elif option.name in ("index-url", "extra-index-url"):
             self.add_to_list("indexes", values.source(value))
-        elif option.name == "find-links" and requirements.is_url(value):
+        elif option.name == "find-links" and is_url(value):
             self.add("find_links", value)
         elif option.name == "find-links":
             self.add("find_links", self.relative(self.find(value, chain[-1].parent)))
@@ -204,8 +230,8 @@ class RecipeReader:
         if option.name in ("index-url", "no-index"):
             self.fields["no_default_index"] = True
 
-    def include(self, name: str, request: Request, into: str, chain: tuple[Path, ...]) -> None:
-        if requirements.is_url(name):
+    def include(self, name: str, line: _Line, into: str, chain: tuple[Path, ...]) -> None:
+        if is_url(name):
             raise InputError("an included file must be local", "save it in the project")
         beside = chain[-1].parent / name.removeprefix("file:")
         path = (beside if beside.is_file() else self.root / name.removeprefix("file:")).resolve()
@@ -217,14 +243,14 @@ class RecipeReader:
         if len(chain) > MAX_INCLUDE_DEPTH or len(self.included) > MAX_INCLUDES:
             limits = f"{MAX_INCLUDE_DEPTH} levels or {MAX_INCLUDES} files"
             raise InputError(f"includes go past the limit of {limits}", "merge some of the files")
-        for number, line in requirements.logical_lines(read_text(path)):
+        for number, text in requirements.logical_lines(read_text(path)):
             where = f"{display_path(path)}:{number}"
             with self.collecting_errors(where):
-                self.read_pip_line(dataclasses.replace(request, spec=line, origin=where), into, (*chain, path))
+                self.read_pip_line(line._replace(text=text, origin=where), into, (*chain, path))
 
     def anchored(self, spec: PipSpec, beside: Path) -> PipSpec:
         """A local requirement with its path made relative to the project's root."""
-        if not spec.location or requirements.is_url(spec.location):
+        if not spec.location or is_url(spec.location):
             return spec
         return dataclasses.replace(spec, location=self.relative(self.find(spec.location, beside, package=True)))
 

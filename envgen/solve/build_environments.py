@@ -10,13 +10,17 @@ from pathlib import Path
 
 from envgen.errors import EnvgenError, InputError, Unsolvable
 from envgen.files import digest
+from envgen.formats import matchspec
 from envgen.formats.requirements import parse_spec
 from envgen.install import building, restore, stamp
 from envgen.install.overlay import Interpreter
 from envgen.lock.graph import Graph
-from envgen.lock.model import CondaPackage, PipPackage, Solution, series
+from envgen.model.lock import Solution
+from envgen.model.packages import CondaPackage, PipPackage
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import CondaSpec
+from envgen.model.versions import series
 from envgen.plan.virtual import virtual_packages
-from envgen.recipe.model import Recipe
 from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.engine import RattlerEngine
 from envgen.solve.pip_half import Ask, Overlay, PipHalf
@@ -61,7 +65,7 @@ class BuildEnvironments:
                 platform = host_platform()
                 virtual = virtual_packages(self.recipe, platform)
                 packages = self.conda if platform == self.target.platform else self._solve_for_host(platform, virtual)
-                needed = {e.target.name for e in Graph(Solution(conda=packages)).walk([("conda", "python")])}
+                needed = {e.target.name for e in Graph(Solution(conda=packages)).walk([CondaSpec("python")])}
                 solution = Solution(conda=tuple(package for package in packages if package.name in needed))
                 identity = digest(*(package.sha256 for package in solution.conda))
                 prefix = (self.fetcher.cache.folder("pythons") / identity[:16]).resolve()
@@ -77,9 +81,11 @@ class BuildEnvironments:
             return self._python
 
     def _solve_for_host(self, platform: str, virtual: Mapping[str, str]) -> tuple[CondaPackage, ...]:
-        python = f"python={series(self.target.python)}"
+        python = matchspec.with_version("python", series(self.target.python))
         try:
-            return self.channels.packages(self.channels.solve(CondaProblem(platform, (python, "pip"), (), virtual)))
+            return self.channels.packages(
+                self.channels.solve(CondaProblem(platform, (python, CondaSpec("pip")), (), virtual))
+            )
         except Unsolvable:
             raise EnvgenError(
                 f"reading an sdist takes {python} on this machine, and the channels have none for {platform}",

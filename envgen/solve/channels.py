@@ -22,8 +22,9 @@ from envgen import settings
 from envgen.errors import EnvgenError, Unsolvable
 from envgen.files import digest
 from envgen.formats import matchspec
-from envgen.lock.model import CondaPackage
-from envgen.recipe.model import Recipe
+from envgen.model.packages import CondaPackage
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import CondaSpec
 from envgen.sources.config import Route
 from envgen.sources.fetcher import Fetcher
 from envgen.sources.http import USER_AGENT, pause_after
@@ -36,8 +37,8 @@ _BROKEN_BODY = re.compile("response body|body from connection|end of file before
 @dataclass(frozen=True)
 class CondaProblem:
     platform: str
-    specs: tuple[str, ...]
-    constraints: tuple[str, ...] = ()
+    specs: tuple[CondaSpec, ...]
+    constraints: tuple[CondaSpec, ...] = ()
     virtual_packages: Mapping[str, str] = field(default_factory=dict)
     preferred: tuple[CondaPackage, ...] = ()
 
@@ -68,7 +69,7 @@ def _placeholder_url(address: Endpoint) -> str:
 class Channels:
     def __init__(self, fetcher: Fetcher, recipe: Recipe) -> None:
         self.fetcher = fetcher
-        named = (matchspec.split(request.spec).channel for request in recipe.conda)
+        named = (request.spec.channel for request in recipe.conda)
         self.addresses = {name: fetcher.addresses.channel(name) for name in (*recipe.channel_order, *named) if name}
         self.bases = {name: _placeholder_url(address) for name, address in self.addresses.items()}
         self.cutoff = None
@@ -123,15 +124,14 @@ class Channels:
             hint = "give or check the login, as `${NAME}` in the address or in ~/.netrc"
         return EnvgenError(f"cannot read a Conda channel: {text}", hint)
 
-    def _spec(self, text: str) -> rattler.MatchSpec:
-        spec = matchspec.split(text)
+    def _spec(self, spec: CondaSpec) -> rattler.MatchSpec:
         # Given text, rattler would parse it strictly, and refuse specs that conda takes.
         return rattler.MatchSpec(f"{self.bases[spec.channel]}::{spec.bare}" if spec.channel else spec.bare)
 
-    def records(self, platform: str, specs: Iterable[str], *, recursive: bool = False) -> list[RepoDataRecord]:
+    def records(self, platform: str, specs: Iterable[CondaSpec], *, recursive: bool = False) -> list[RepoDataRecord]:
         """All that match, and that existed on the recipe's date."""
         subdirs = [rattler.Subdir(platform), rattler.Subdir("noarch")]
-        bare = [rattler.MatchSpec(matchspec.split(spec).bare) for spec in specs]
+        bare = [rattler.MatchSpec(spec.bare) for spec in specs]
         query = self.retrying(
             lambda: self.gateway.query(self.bases.values(), subdirs, bare, recursive, channel_relations="disabled")
         )
@@ -148,7 +148,7 @@ class Channels:
 
     def solve(self, problem: CondaProblem) -> list[RepoDataRecord]:
         files = {(package.channel, package.file) for package in problem.preferred}
-        exact = (f"{p.name} =={p.version} {p.build}" for p in problem.preferred)
+        exact = (p.exact_spec for p in problem.preferred)
         kept = [r for r in self.records(problem.platform, exact) if (self.name_of(r), r.file_name) in files]
         virtual = [
             rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
@@ -164,7 +164,7 @@ class Channels:
                         platforms=[rattler.Subdir(problem.platform), rattler.Subdir("noarch")],
                         locked_packages=kept,
                         virtual_packages=virtual,
-                        constraints=list(map(rattler.MatchSpec, problem.constraints)),
+                        constraints=[rattler.MatchSpec(str(each)) for each in problem.constraints],
                         exclude_newer=self.cutoff,
                         timestamp_policy="allow-missing",
                         channel_relations="disabled",
@@ -209,8 +209,8 @@ class Channels:
             noarch="python" if record.noarch.python else "generic" if record.noarch.generic else "",
             site_packages=record.python_site_packages_path or "",
             license=record.license or "",
-            depends=tuple(sorted(record.depends)),
-            constrains=tuple(sorted(record.constrains)),
+            depends=tuple(map(matchspec.parse, sorted(record.depends))),
+            constrains=tuple(map(matchspec.parse, sorted(record.constrains))),
         )
 
     def packages(self, records: Sequence[RepoDataRecord]) -> tuple[CondaPackage, ...]:

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Sequence
 
 from rattler import MatchSpec, RepoDataRecord
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.formats import matchspec
 from envgen.formats.metadata import Dependencies
-from envgen.formats.requirements import PipSpec
-from envgen.lock.model import CondaPackage
+from envgen.model.packages import CondaPackage
+from envgen.model.requirements import CondaSpec, PipSpec
+from envgen.model.versions import pip_version
 from envgen.solve import provides
 from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.target import Target
@@ -19,9 +21,9 @@ from envgen.solve.target import Target
 _MOST_OPENED = 30
 
 
-def excluding(name: str) -> str:
+def excluding(name: str) -> CondaSpec:
     """A constraint that no release of a Conda package meets."""
-    return f"{name} <0a0"
+    return CondaSpec(name, "<0a0")
 
 
 class CondaCandidates:
@@ -60,23 +62,23 @@ class CondaCandidates:
             return self._offered[name]
 
     def _look_up(self, owner: CondaPackage, name: str) -> dict[str, str]:
-        texts = [matchspec.split(text) for text in self.problem.specs + self.problem.constraints]
+        texts = self.problem.specs + self.problem.constraints
         specs = [MatchSpec(spec.bare) for spec in texts if spec.name == owner.name]
         fitting = {
             str(record.version): record
-            for record in self.channels.records(self.problem.platform, [owner.name])
+            for record in self.channels.records(self.problem.platform, [CondaSpec(owner.name)])
             if all(spec.matches(record) for spec in specs) and self._suits_python(record)
         }
-        if provides.pip_version(owner.version) == owner.provides[name]:
-            return {version: provides.pip_version(version) for version in fitting}
+        if pip_version(owner.version) == owner.provides[name]:
+            return {version: pip_version(version) for version in fitting}
         newest = sorted(fitting.values(), key=lambda record: record.version)[-_MOST_OPENED:]
         packages = [self.channels.package(record) for record in newest]
         held = provides.provided_by(self.channels, packages)
         return {package.version: found[name] for package, found in zip(packages, held, strict=True) if name in found}
 
     def _suits_python(self, record: RepoDataRecord) -> bool:
-        on_python = (spec for spec in record.depends if spec.startswith("python "))
-        return all(matchspec.allows(spec, self.target.python) for spec in on_python)
+        on_python = (spec for spec in map(matchspec.parse, record.depends) if spec.name == "python")
+        return all(conda_specs.allows(spec, self.target.python) for spec in on_python)
 
     def versions(self, name: str) -> list[str]:
         return sorted(set(self.offered(name).values()))
@@ -98,10 +100,12 @@ class CondaCandidates:
         specs = list(demands)
         return {key: version for key, version in self.offered(name).items() if all(s.allows(version) for s in specs)}
 
-    def constraint(self, name: str, demands: Iterable[PipSpec]) -> str:
+    def constraint(self, name: str, demands: Iterable[PipSpec]) -> CondaSpec:
         """pip's demands as a Conda constraint. Listing versions avoids translating between version schemes."""
         owner, allowed = self.owners[name].name, self.meeting(name, demands)
-        return f"{owner} {'|'.join(f'=={version}' for version in sorted(allowed))}" if allowed else excluding(owner)
+        return (
+            CondaSpec(owner, "|".join(f"=={version}" for version in sorted(allowed))) if allowed else excluding(owner)
+        )
 
     def withdraw(self, name: str, demands: Iterable[PipSpec]) -> None:
         """Conda cannot give any version that meets these demands."""

@@ -19,11 +19,12 @@ from rattler import MatchSpec, RepoDataRecord
 from envgen import process
 from envgen.errors import EnvgenError, InputError, Unsolvable
 from envgen.files import digest
-from envgen.formats import matchspec, yamldoc
+from envgen.formats import yamldoc
 from envgen.install import conda_half, restore
-from envgen.lock.model import series
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import CondaSpec
+from envgen.model.versions import series
 from envgen.plan.virtual import virtual_packages
-from envgen.recipe.model import Recipe
 from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.engine import PipProblem, loopback_environment, read_pins
 from envgen.sources.fetcher import Fetcher
@@ -49,7 +50,7 @@ def _conda_program(fetcher: Fetcher) -> str:
         if not (prefix / "complete").exists():
             fetcher.report.step("Fetching micromamba for conda-lock")
             channels, platform = Channels(fetcher, Recipe()), host_platform()
-            problem = CondaProblem(platform, ("micromamba",), (), virtual_packages(Recipe(), platform))
+            problem = CondaProblem(platform, (CondaSpec("micromamba"),), (), virtual_packages(Recipe(), platform))
             packages = channels.packages(channels.solve(problem))
             restore.fetch(fetcher, packages)
             shutil.rmtree(prefix, ignore_errors=True)
@@ -65,10 +66,10 @@ def _candidates(channels: Channels, problem: CondaProblem) -> list[RepoDataRecor
         # conda-lock cannot merely prefer a pin, so those that can all stay are made the only choice.
         files = {package.file for package in problem.preferred}
         staying = (record for record in channels.solve(problem) if record.file_name in files)
-        constraints += [f"{record.name.normalized} =={record.version} {record.build}" for record in staying]
+        constraints += [CondaSpec(record.name.normalized, f"=={record.version} {record.build}") for record in staying]
     for text in (*constraints, *problem.specs):
-        limits.setdefault(matchspec.split(text).name, []).append(MatchSpec(matchspec.split(text).bare))
-    sources = {spec.name: spec.channel for spec in map(matchspec.split, problem.specs) if spec.channel}
+        limits.setdefault(text.name, []).append(MatchSpec(text.bare))
+    sources = {spec.name: spec.channel for spec in problem.specs if spec.channel}
     records = channels.records(problem.platform, problem.specs, recursive=True)
     # Strict priority is settled here too, since dropping a channel's last candidate must not open up the next.
     order = list(channels.bases)
@@ -103,7 +104,7 @@ class CondaLockEngine:
         fetcher, platform = channels.fetcher, problem.platform
         records = _candidates(channels, problem)
         # The candidates meet every spec already, and conda-lock would keep only one spec for each name.
-        names = sorted({matchspec.split(text).name for text in problem.specs})
+        names = sorted({text.name for text in problem.specs})
         with fetcher.cache.scratch() as scratch:
             _write_channel(scratch / "channel", platform, records)
             files = {

@@ -9,12 +9,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from envgen.errors import Unsolvable, did_you_mean
-from envgen.formats import matchspec
-from envgen.formats.requirements import parse_spec
 from envgen.lock.graph import Graph, chains_to
-from envgen.lock.model import CondaPackage, PipPackage, Solution
+from envgen.model.lock import Solution
+from envgen.model.packages import CondaPackage, PipPackage
+from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec
 from envgen.plan.spec import Spec
-from envgen.recipe.model import Manager, Request
 from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.pip_half import PipConflict
 
@@ -37,9 +36,9 @@ def smallest_clash(items: Sequence[T], clashes: Callable[[list[T]], bool]) -> li
     return kept
 
 
-def _listed(requests: Sequence[Request]) -> str:
-    width = max((len(request.spec) for request in requests), default=0)
-    return "".join(f"\n    {request.spec:{width}}  {request.origin}" for request in requests)
+def _listed(requests: Sequence[AnyRequest]) -> str:
+    width = max((len(str(request.spec)) for request in requests), default=0)
+    return "".join(f"\n    {request.spec!s:{width}}  {request.origin}" for request in requests)
 
 
 def _quoted(explanation: str) -> str:
@@ -51,11 +50,11 @@ def _quoted(explanation: str) -> str:
     return textwrap.indent("\n".join(lines), "    ")
 
 
-def clashing_requests(channels: Channels, spec: Spec, problem: CondaProblem) -> tuple[list[Request], str]:
+def clashing_requests(channels: Channels, spec: Spec, problem: CondaProblem) -> tuple[list[CondaRequest], str]:
     """The requests that leave this problem with no answer, and the solver's account of just those."""
     bounds = {request.spec for request in spec.conda_bounds}
 
-    def narrowed(requests: list[Request]) -> CondaProblem:
+    def narrowed(requests: list[CondaRequest]) -> CondaProblem:
         chosen = {request.spec for request in requests}
         specs = tuple(text for text in problem.specs if text in chosen)
         constraints = tuple(text for text in problem.constraints if text in chosen or text not in bounds)
@@ -70,9 +69,9 @@ def clashing_requests(channels: Channels, spec: Spec, problem: CondaProblem) -> 
     return clash, ""
 
 
-def _absence_hint(channels: Channels, platform: str, request: Request) -> str:
-    name = matchspec.split(request.spec).name
-    versions = sorted({record.version for record in channels.records(platform, [name])})
+def _absence_hint(channels: Channels, platform: str, request: CondaRequest) -> str:
+    name = request.spec.name
+    versions = sorted({record.version for record in channels.records(platform, [CondaSpec(name)])})
     if not versions:
         otherwise = "check its name; if it is on PyPI, list it under `pip`"
         return f"no channel has `{name}` for {platform}: {did_you_mean(name, channels.names(platform), otherwise)}"
@@ -95,10 +94,10 @@ def conda_conflict(channels: Channels, spec: Spec, problem: CondaProblem, compla
     )
 
 
-def _chains(solution: Solution, manager: Manager, requests: Sequence[Request], name: str) -> list[str]:
+def _chains(solution: Solution, requests: Sequence[AnyRequest], name: str) -> list[str]:
     """From a request down to each requirement, in that half, on the Conda package `name`."""
     package = next(package for package in solution.conda if package.name == name)
-    return chains_to(Graph(solution), {(manager, request.spec): request.origin for request in requests}, package)
+    return list(map(str, chains_to(Graph(solution), {request.spec: request.origin for request in requests}, package)))
 
 
 def _block(title: str, lines: Sequence[str]) -> str:
@@ -117,9 +116,9 @@ def halves_conflict(
     solution = Solution(conda=conda, pip=overlay)
     clash, account = clashing_requests(channels, spec, problem)
     owners = [solution.owners[name].name for name in names if name in solution.owners]
-    pip_side = [line for name in owners for line in _chains(solution, "pip", spec.pip, name)]
-    pip_side += [f"{bound.spec} ({bound.origin})" for bound in spec.bounds if parse_spec(bound.spec).name in names]
-    conda_side = [line for name in owners for line in _chains(solution, "conda", clash, name)]
+    pip_side = [line for name in owners for line in _chains(solution, spec.pip, name)]
+    pip_side += [f"{bound.spec} ({bound.origin})" for bound in spec.bounds if bound.spec.name in names]
+    conda_side = [line for name in owners for line in _chains(solution, clash, name)]
     conda_side += [
         f"{r.spec} ({r.origin})" for r in clash if not any(line.startswith(f"{r.spec} (") for line in conda_side)
     ]
@@ -137,14 +136,14 @@ def _caps(chain: str) -> bool:
 
 def pip_conflict(spec: Spec, conflict: PipConflict, conda: tuple[CondaPackage, ...]) -> PipConflict:
     solution = Solution(conda=conda)
-    named = [r for r in (*spec.pip, *spec.bounds) if parse_spec(r.spec).name in conflict.names]
-    text = f"the pip half has no solution for {spec.platform}. It concerns:{_listed(named or spec.pip)}"
+    named = [r for r in (*spec.pip, *spec.bounds) if r.spec.name in conflict.names]
+    text = f"the pip half has no solution for {spec.platform}. It concerns:{_listed(named or list(spec.pip))}"
     text += f"\n  The resolver says:\n{_quoted(conflict.message)}"
     for name in (name for name in conflict.names if name in solution.owners):
         owner = solution.owners[name]
         alias = f", which calls itself {owner.provides[name]}" * (owner.provides[name] != owner.version)
         title = f"{name} is Conda's ({owner.name} {owner.version}{alias}), so pip may use only what Conda can give"
-        text += _block(title, _chains(solution, "conda", spec.conda, owner.name))
+        text += _block(title, _chains(solution, spec.conda, owner.name))
     explained = PipConflict(text, conflict.names, older_python_may_do=conflict.older_python_may_do)
     explained.hint = "check the names and `python`; then " + _LOOSEN
     return explained

@@ -11,11 +11,11 @@ import dataclasses
 from dataclasses import dataclass, field
 
 from envgen.errors import Unsolvable
-from envgen.formats import matchspec
-from envgen.formats.requirements import PipSpec, parse_spec
-from envgen.lock.model import CondaPackage, PipPackage, Solution
+from envgen.model.lock import Solution
+from envgen.model.packages import CondaPackage, PipPackage
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import CondaSpec, PipSpec
 from envgen.plan.spec import Spec
-from envgen.recipe.model import Recipe
 from envgen.solve import explain, provides
 from envgen.solve.build_environments import BuildEnvironments
 from envgen.solve.channels import Channels, CondaProblem
@@ -42,8 +42,8 @@ class Preferences:
 
     conda: tuple[CondaPackage, ...] = ()
     pip: tuple[PipPackage, ...] = ()
-    conda_constraints: tuple[str, ...] = ()
-    pip_constraints: tuple[str, ...] = ()
+    conda_constraints: tuple[CondaSpec, ...] = ()
+    pip_constraints: tuple[PipSpec, ...] = ()
     may_step_down: bool = False
     # An attempt that has a fallback needs no explanation, which takes many solves.
     explain: bool = True
@@ -74,7 +74,7 @@ class JointSolve:
         self.first_conflict = None
         self.pip_conflict: PipConflict | None = None
 
-    def _with(self, *constraints: str) -> CondaProblem:
+    def _with(self, *constraints: CondaSpec) -> CondaProblem:
         return dataclasses.replace(self.problem, constraints=(*self.problem.constraints, *constraints))
 
     def _solve_conda(self, problem: CondaProblem) -> tuple[CondaPackage, ...]:
@@ -89,8 +89,8 @@ class JointSolve:
             recipe = dataclasses.replace(recipe, only_binary=(":all:",))
         self.python = target.python
         self.roots, self.bounds = (
-            tuple(spec for spec in map(parse_spec, texts) if spec.applies(target.markers))
-            for texts in (
+            tuple(spec for spec in specs if spec.applies(target.markers))
+            for specs in (
                 [request.spec for request in self.spec.pip],
                 [*(bound.spec for bound in self.spec.bounds), *self.preferences.pip_constraints],
             )
@@ -163,7 +163,7 @@ class JointSolve:
 
     def _without_owner(self, conflict: PipConflict, conda: tuple[CondaPackage, ...]) -> tuple[CondaPackage, ...]:
         """pip needs what Conda cannot give. That is the end, unless Conda can do without the package."""
-        asked = {matchspec.split(text).name for text in self.problem.specs}
+        asked = {spec.name for spec in self.problem.specs}
         stepping_down = self.preferences.may_step_down and conflict.older_python_may_do
         for name in conflict.names if self.preferences.explain and not stepping_down else ():
             owner = self.candidates.owners[name].name if name in self.candidates.current() else None
@@ -195,7 +195,7 @@ class JointSolve:
         }
         pip = self.builds.with_build_sets(overlay, target, versions, self.preferences.pip)
 
-        def extras_of(package: CondaPackage) -> dict[str, tuple[str, ...]]:
+        def extras_of(package: CondaPackage) -> dict[str, tuple[PipSpec, ...]]:
             return {e: specs for name in package.provides for e, specs in overlay.provided_extras.get(name, {}).items()}
 
         notes = list(overlay.notes)

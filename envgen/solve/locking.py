@@ -6,14 +6,14 @@ import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 
 from envgen.errors import InputError, Unsolvable, did_you_mean
-from envgen.formats.requirements import PipSpec, parse_spec
 from envgen.frameworks.detection import frameworks_in
 from envgen.lock.graph import Graph, assign_groups
-from envgen.lock.model import Inputs, Lock, Solution
+from envgen.model.lock import Lock, Requirements, Solution
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import PipRequest, PipSpec, Requirement
 from envgen.plan import inputs, planning
 from envgen.plan.review import holding, review, with_locked_cuda
 from envgen.plan.spec import Spec
-from envgen.recipe.model import Manager, Recipe, Request
 from envgen.solve import engine, pins
 from envgen.solve.channels import Channels
 from envgen.solve.joint import JointSolution, SolverContext
@@ -26,12 +26,12 @@ _MAX_PLANS = 6
 def _solution(recipe: Recipe, spec: Spec, solved: JointSolution) -> Solution:
     solution = Solution(conda=solved.conda, pip=solved.pip)
     markers = Target.of(spec.platform, solution.python, spec.virtual_packages).markers
-    roots: dict[str, list[tuple[Manager, str]]] = {}
+    roots: dict[str, list[Requirement]] = {}
     for request in spec.conda:
-        roots.setdefault(request.group, []).append(("conda", request.spec))
-    for request in spec.pip:
-        if parse_spec(request.spec).applies(markers):
-            roots.setdefault(request.group, []).append(("pip", request.spec))
+        roots.setdefault(request.group, []).append(request.spec)
+    for pip_request in spec.pip:
+        if pip_request.spec.applies(markers):
+            roots.setdefault(pip_request.group, []).append(pip_request.spec)
     solution = assign_groups(solution, roots)
     graph = Graph(solution)
     return dataclasses.replace(
@@ -41,7 +41,7 @@ def _solution(recipe: Recipe, spec: Spec, solved: JointSolution) -> Solution:
         choices=spec.choices
         + tuple(choice for choice in spec.bound_reasons + spec.unused_bound_reasons if graph.find(choice.subject)),
         activation=spec.activation,
-        added=Inputs(
+        added=Requirements(
             tuple(request.spec for request in spec.conda if request not in recipe.conda),
             tuple(request.spec for request in spec.pip if request not in recipe.pip),
         ),
@@ -53,7 +53,7 @@ def _solve_planned(
     tools: SolverContext, spec: Spec, previous: Solution, update: Collection[str]
 ) -> tuple[Spec, JointSolution]:
     """Plan and solve in turn, since which frameworks are there, and in which versions, shows only in a solution."""
-    settled: tuple[Request, ...] = ()
+    settled: tuple[PipRequest, ...] = ()
     for _ in range(_MAX_PLANS):
         solved = pins.solve(tools, dataclasses.replace(spec, bounds=spec.bounds + settled), previous, update)
         found = frameworks_in(Solution(conda=solved.conda, pip=solved.pip))
@@ -64,8 +64,8 @@ def _solve_planned(
     raise Unsolvable("the choice of framework releases did not settle", "pin the framework's version")
 
 
-def _without(solved: JointSolution, bounds: Sequence[Request]) -> dict[str, list[PipSpec]]:
-    dropped = {parse_spec(bound.spec) for bound in bounds}
+def _without(solved: JointSolution, bounds: Sequence[PipRequest]) -> dict[str, list[PipSpec]]:
+    dropped = {bound.spec for bound in bounds}
     kept = {name: [spec for spec in specs if spec not in dropped] for name, specs in solved.demands.items()}
     return {name: specs for name, specs in kept.items() if specs}
 

@@ -6,15 +6,14 @@ import dataclasses
 from collections.abc import Collection
 
 from packaging.version import Version
-from rattler import MatchSpec
-from rattler import Version as CondaVersion
 
+from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import EnvgenError, Unsolvable
-from envgen.formats import matchspec
-from envgen.formats.requirements import parse_spec
-from envgen.install.conda_half import to_record
 from envgen.lock.graph import Graph
-from envgen.lock.model import CondaPackage, PipPackage, Solution, series
+from envgen.model.lock import Solution
+from envgen.model.packages import CondaPackage, PipPackage
+from envgen.model.requirements import CondaSpec, PipSpec
+from envgen.model.versions import series
 from envgen.plan.spec import Spec
 from envgen.solve.joint import JointSolution, JointSolve, Preferences, SolverContext
 from envgen.solve.pip_half import PipConflict
@@ -23,22 +22,26 @@ _OLDEST_PYTHON = 6
 
 
 def _fits_conda(spec: Spec, package: CondaPackage) -> bool:
-    specs = (matchspec.split(request.spec) for request in spec.conda + spec.conda_bounds)
-    record = to_record(package, "file:///", "file:///")
-    return all(MatchSpec(s.bare).matches(record) for s in specs if s.name == package.name) and all(
+    specs = (request.spec for request in spec.conda + spec.conda_bounds)
+
+    return all(conda_specs.matches(s, package) for s in specs if s.name == package.name) and all(
         _fits_pip(spec, name, version) for name, version in package.provides.items()
     )
 
 
 def _fits_pip(spec: Spec, name: str, version: str) -> bool:
-    specs = (parse_spec(request.spec) for request in spec.pip + spec.bounds)
+    specs = (request.spec for request in spec.pip + spec.bounds)
     return all(s.allows(version) and not s.location for s in specs if s.name == name and not s.marker)
 
 
 def _held(spec: Spec, preferences: Preferences) -> Preferences:
     """The pins as constraints, except those that the spec itself rules out."""
-    conda = (f"{p.name} =={p.version} {p.build}" for p in preferences.conda if _fits_conda(spec, p))
-    pip = (f"{p.name}=={p.version}" for p in preferences.pip if p.index and _fits_pip(spec, p.name, p.version))
+    conda = (p.exact_spec for p in preferences.conda if _fits_conda(spec, p))
+    pip = (
+        PipSpec(p.name, specifier=f"=={p.version}")
+        for p in preferences.pip
+        if p.index and _fits_pip(spec, p.name, p.version)
+    )
     return dataclasses.replace(
         preferences,
         conda_constraints=(*preferences.conda_constraints, *conda),
@@ -70,7 +73,7 @@ def _on_a_python_that_works(tools: SolverContext, spec: Spec, preferences: Prefe
             return dataclasses.replace(solved, notes=(note, *solved.notes)) if reason else solved
         if int(solve.python.split(".")[1]) <= _OLDEST_PYTHON:
             break
-        older = (*preferences.conda_constraints, f"python <{series(solve.python)}.0a0")
+        older = (*preferences.conda_constraints, CondaSpec("python", f"<{series(solve.python)}.0a0"))
         stepped = dataclasses.replace(preferences, conda_constraints=older, may_step_down=True, explain=False)
         solve = JointSolve(tools, spec, stepped)
     try:
@@ -93,7 +96,7 @@ def _newer(old: CondaPackage | PipPackage, new: CondaPackage | PipPackage) -> bo
     if old.manager != new.manager:
         return False
     if isinstance(new, CondaPackage):
-        return CondaVersion(new.version) >= CondaVersion(old.version)
+        return conda_specs.version_key(new.version) >= conda_specs.version_key(old.version)
     return bool(new.index) and Version(new.version) >= Version(old.version)
 
 
@@ -108,7 +111,7 @@ def solve(tools: SolverContext, spec: Spec, previous: Solution, update: Collecti
     )
 
     # A solve with no pins shows how far they can go.
-    python = () if previous.python in moving else (f"python {series(previous.python.version)}.*",)
+    python = () if previous.python in moving else (CondaSpec("python", f"{series(previous.python.version)}.*"),)
     try:
         ahead = JointSolve(tools, spec, Preferences(conda_constraints=python, explain=False)).run()
     except EnvgenError:
@@ -117,8 +120,10 @@ def solve(tools: SolverContext, spec: Spec, previous: Solution, update: Collecti
     goals = [new for old in moving for new in graph.find(old.name) if new.name == old.name and _newer(old, new)]
     aimed = dataclasses.replace(
         staying,
-        conda_constraints=tuple(f"{p.name} >={p.version}" for p in goals if p.manager == "conda"),
-        pip_constraints=tuple(f"{p.name}>={p.version.partition('+')[0]}" for p in goals if p.manager == "pip"),
+        conda_constraints=tuple(CondaSpec(p.name, f">={p.version}") for p in goals if p.manager == "conda"),
+        pip_constraints=tuple(
+            PipSpec(p.name, specifier=f">={p.version.partition('+')[0]}") for p in goals if p.manager == "pip"
+        ),
     )
     try:
         return _keeping(tools, spec, aimed)

@@ -19,13 +19,13 @@ from packaging.version import Version
 
 from envgen.errors import EnvgenError, Unsolvable
 from envgen.formats.metadata import Dependencies
-from envgen.formats.requirements import PipSpec, is_url
 from envgen.install.overlay import Interpreter
-from envgen.lock.model import PipPackage
+from envgen.model.packages import PipPackage
+from envgen.model.requirements import PipSpec, is_url
+from envgen.model.versions import pip_version
 from envgen.redaction import holds_secret
 from envgen.solve import candidate_index, source_reader
 from envgen.solve.engine import Engine, PipProblem
-from envgen.solve.provides import pip_version
 from envgen.solve.releases import Release, Releases
 from envgen.solve.source_reader import Reading, SourceReader
 
@@ -71,7 +71,7 @@ class Overlay:
     packages: tuple[PipPackage, ...] = ()
     build_requires: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # For each distribution that Conda provides, the extras asked of it and what they require.
-    provided_extras: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
+    provided_extras: dict[str, dict[str, tuple[PipSpec, ...]]] = field(default_factory=dict)
     # Every requirement in the result, under the name that it is on.
     demands: dict[str, list[PipSpec]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -321,11 +321,11 @@ class PipHalf:
     # The outcome
 
     def _overlay(self, chosen: Mapping[str, str], edges: list[tuple[str, str, PipSpec]]) -> Overlay:
-        used: dict[str, dict[str, list[str]]] = {}
+        used: dict[str, dict[str, list[PipSpec]]] = {}
         demands: dict[str, list[PipSpec]] = {}
         for asker, extra, spec in edges:
             demands.setdefault(spec.name, []).append(spec.plain)
-            used.setdefault(asker, {}).setdefault(extra, []).append(str(spec.plain))
+            used.setdefault(asker, {}).setdefault(extra, []).append(spec.plain)
         listed = {name: {extra: tuple(specs) for extra, specs in by.items()} for name, by in used.items()}
         packages, builds, notes, undated = [], {}, [], []
         for name in sorted(demands.keys() - self.owned.keys()):

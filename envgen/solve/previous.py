@@ -6,10 +6,10 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 
 from packaging.version import Version
-from rattler import Version as CondaVersion
 
-from envgen.lock.model import Lock, Solution
-from envgen.recipe.model import Recipe
+from envgen.backends.rattler import specs as conda_specs
+from envgen.model.lock import Lock, Solution
+from envgen.model.recipe import Recipe
 from envgen.system.platform import host_platform
 
 
@@ -22,7 +22,10 @@ def merged_pins(locks: Sequence[Lock]) -> dict[str, Solution]:
     merged = {}
     for platform in {platform for lock in locks for platform in lock.platforms}:
         sides = [lock.platforms[platform] for lock in reversed(locks) if platform in lock.platforms]
-        conda = {p.name: p for p in sorted((p for s in sides for p in s.conda), key=lambda p: CondaVersion(p.version))}
+        conda = {
+            p.name: p
+            for p in sorted((p for s in sides for p in s.conda), key=lambda p: conda_specs.version_key(p.version))
+        }
         pip = {p.name: p for p in sorted((p for s in sides for p in s.pip), key=lambda p: Version(p.version))}
         owned = {name for package in conda.values() for name in package.provides}
         overlay = tuple(package for package in pip.values() if package.name not in owned)

@@ -12,14 +12,13 @@ import zipfile
 from collections.abc import Sequence
 from typing import IO
 
-from packaging.version import InvalidVersion, Version
 from rattler.package_streaming import PackageArchive, fetch_raw_package_file_from_url
 
 from envgen.errors import EnvgenError
-from envgen.formats import matchspec
 from envgen.formats.metadata import Metadata
 from envgen.install.contents import split_metadata_name
-from envgen.lock.model import CondaPackage
+from envgen.model.packages import CondaPackage
+from envgen.model.versions import pip_version
 from envgen.solve.channels import Channels
 from envgen.sources import remote_zip
 
@@ -29,9 +28,7 @@ _UNDECLARED = {"py-opencv": ("opencv-python", "opencv-python-headless")}
 
 
 def _holds_python_code(package: CondaPackage) -> bool:
-    return package.noarch == "python" or any(
-        matchspec.split(spec).name in ("python", "python_abi") for spec in package.depends
-    )
+    return package.noarch == "python" or any(spec.name in ("python", "python_abi") for spec in package.depends)
 
 
 def _read_leniently(file: str, paths: Sequence[str], archive: IO[bytes]) -> str:
@@ -92,17 +89,6 @@ def _all_entries(channels: Channels, packages: Sequence[CondaPackage]) -> list[l
         return await asyncio.gather(*(_entries(channels, package, limit) for package in packages))
 
     return asyncio.run(gather())
-
-
-def pip_version(*spellings: str) -> str:
-    """The first that is a version to pip."""
-    for spelling in spellings:
-        for attempt in (spelling, spelling.replace("_", "+", 1)):
-            try:
-                return str(Version(attempt))
-            except InvalidVersion:
-                continue
-    return "0"
 
 
 def provided_by(channels: Channels, packages: Sequence[CondaPackage]) -> list[dict[str, str]]:

@@ -13,8 +13,8 @@ from packaging.version import InvalidVersion, Version
 
 from envgen.formats.metadata import Metadata, admits_python
 from envgen.formats.simple_index import Link
-from envgen.lock.model import PipPackage
-from envgen.recipe.model import Recipe
+from envgen.model.packages import PipPackage
+from envgen.model.recipe import Recipe
 from envgen.solve.target import Target
 from envgen.sources import wheel_metadata
 from envgen.sources.fetcher import Fetcher, Listing

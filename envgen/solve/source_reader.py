@@ -10,10 +10,10 @@ from typing import NamedTuple
 from envgen.errors import EnvgenError
 from envgen.formats import pyproject, requirements
 from envgen.formats.metadata import Metadata, admits_python
-from envgen.formats.requirements import PipSpec
 from envgen.install import building
 from envgen.install.overlay import Interpreter
-from envgen.lock.model import PipPackage
+from envgen.model.packages import PipPackage
+from envgen.model.requirements import PipSpec, is_url
 from envgen.solve.target import Target
 from envgen.sources import wheel_metadata
 from envgen.sources.fetcher import Fetcher
@@ -34,7 +34,7 @@ def pin(fetcher: Fetcher, spec: PipSpec, previous: PipPackage | None) -> PipPack
     if location.startswith("git+"):
         commit = Repository(fetcher, location).resolve(previous.commit if previous else "")
         return PipPackage(name, "0", location=location, commit=commit, editable=spec.editable)
-    local = not requirements.is_url(location)
+    local = not is_url(location)
     if local and (folder := fetcher.root / location).is_dir():
         fingerprint = pyproject.fingerprint(folder)
         return PipPackage(name, "0", location=location, editable=spec.editable, fingerprint=fingerprint)

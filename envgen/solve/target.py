@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from packaging import tags
 from packaging.version import Version
 
-from envgen.lock.model import CondaPackage
+from envgen.model.packages import CondaPackage
 from envgen.model.platforms import PLATFORMS, family
 
 _OLD_MANYLINUX = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}

@@ -17,7 +17,7 @@ from envgen.errors import Cancelled, EnvgenError
 from envgen.files import sha256_of
 from envgen.formats import simple_index
 from envgen.formats.simple_index import Link
-from envgen.lock.model import CondaPackage, Package
+from envgen.model.packages import CondaPackage, Package
 from envgen.reporting import Reporter
 from envgen.sources.urls import Endpoint, Urls
 

@@ -13,8 +13,8 @@ from urllib.parse import quote, unquote, urlsplit, urlunsplit
 
 from envgen import process, redaction
 from envgen.errors import InputError
-from envgen.formats.requirements import is_url
-from envgen.recipe.model import DEFAULT_INDEX
+from envgen.model.recipe import DEFAULT_INDEX
+from envgen.model.requirements import is_url
 from envgen.sources import config
 from envgen.sources.config import Route
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from envgen import process
 from envgen.errors import EnvgenError
-from envgen.lock.model import LINKS_DIR
+from envgen.model.lock import LINKS_DIR
 
 _HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDNN_ROOT", "NCCL_ROOT", "TENSORRT_ROOT")
 

@@ -14,8 +14,8 @@ from envgen.errors import EnvgenError
 from envgen.frameworks import catalog
 from envgen.install import integrity, launch, stamp
 from envgen.install.contents import Contents
-from envgen.lock.model import CUDA_TREE, Solution, Stack
 from envgen.model.checks import Check
+from envgen.model.lock import CUDA_TREE, Solution, Stack
 from envgen.reporting import count
 from envgen.system import host
 from envgen.system.host import Host

@@ -10,10 +10,11 @@ from pathlib import Path
 from packaging.version import Version
 
 from envgen.frameworks import catalog
-from envgen.frameworks.catalog import Build, within
+from envgen.frameworks.catalog import Build
 from envgen.frameworks.detection import frameworks_in
-from envgen.lock.model import Solution, Stack, series
 from envgen.model.checks import Check
+from envgen.model.lock import Solution, Stack
+from envgen.model.versions import series, within
 from envgen.reporting import human_size
 from envgen.system import host
 from envgen.system.host import Gpu, Host
@@ -161,7 +162,7 @@ def _host_nvcc(cuda: str, machine: Host) -> Check:
 
 def glibc_floors(solution: Solution) -> Iterator[tuple[Version, str]]:
     for package in solution.conda:
-        for found in re.findall(r"__glibc >=(\d+\.\d+)", " ".join(package.depends + package.constrains)):
+        for found in re.findall(r"__glibc >=(\d+\.\d+)", " ".join(map(str, package.depends + package.constrains))):
             yield Version(found), package.name
     for wheel in solution.pip:
         tags = re.findall(r"manylinux_\d+_\d+|manylinux\d+", wheel.file)

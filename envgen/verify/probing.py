@@ -20,7 +20,8 @@ from envgen.errors import InputError
 from envgen.frameworks import catalog
 from envgen.install import launch
 from envgen.install.contents import split_metadata_name
-from envgen.lock.model import Stack, series
+from envgen.model.lock import Stack
+from envgen.model.versions import series
 
 _PROBE = Path(__file__).parent / "inside" / "probe.py"
 _PROBE_SECONDS = 1800

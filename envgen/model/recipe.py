@@ -3,34 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
 
-from envgen.model.platforms import selects
-from envgen.recipe import values
+from envgen.model.requirements import CondaRequest, PipRequest
 
-Manager = Literal["conda", "pip"]
 DEFAULT_CHANNEL = "conda-forge"
 DEFAULT_INDEX = "pypi"
 ENGINES = ("rattler", "conda-lock")
 CUDA_SOURCES = ("conda", "pip", "system")
-# A field with this metadata is never written to a lock and never makes one stale.
-UNRECORDED = {"unrecorded": True}
-Source = Annotated[str, values.source]
-Variable = Annotated[str, values.variable]
-Group = Annotated[str, values.group]
-
-
-@dataclass(frozen=True)
-class Request:
-    """One package that is asked for, in its manager's own syntax."""
-
-    spec: str
-    group: Group = ""
-    only: str = ""
-    origin: str = field(default="", compare=False, metadata=UNRECORDED)
-
-    def on(self, platform: str) -> bool:
-        return selects(self.only, platform)
 
 
 @dataclass(frozen=True)
@@ -50,46 +29,46 @@ class SourceBuild:
 
     source: str
     revision: str = ""
-    conda: tuple[Request, ...] = ()
-    pip: tuple[Request, ...] = ()
-    variables: dict[Variable, str] = field(default_factory=dict)
+    conda: tuple[CondaRequest, ...] = ()
+    pip: tuple[PipRequest, ...] = ()
+    variables: dict[str, str] = field(default_factory=dict)
     # Files that the user must supply, each under the variable that the commands find it in.
-    inputs: dict[Variable, str] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
     commands: tuple[str, ...] = ()
     tensorflow: TensorflowKit | None = None
 
 
 @dataclass(frozen=True)
 class Recipe:
-    description: str = field(default="", compare=False, metadata=UNRECORDED)
-    python: Annotated[str, values.version_range] = ""
-    cuda: Annotated[str, values.cuda] = ""
-    cudnn: Annotated[str, values.library] = ""
-    nccl: Annotated[str, values.library] = ""
-    tensorrt: Annotated[str, values.library] = ""
+    description: str = field(default="", compare=False)
+    python: str = ""
+    cuda: str = ""
+    cudnn: str = ""
+    nccl: str = ""
+    tensorrt: str = ""
     cuda_from: str = ""
     toolchain: bool = False
-    glibc: Annotated[str, values.glibc] = ""
-    macos: Annotated[str, values.macos] = ""
-    as_of: Annotated[str, values.date] = ""
+    glibc: str = ""
+    macos: str = ""
+    as_of: str = ""
     engine: str = ""
     platforms: tuple[str, ...] = ()
-    channels: tuple[Source, ...] = ()
-    indexes: tuple[Source, ...] = ()
-    find_links: tuple[Source, ...] = ()
+    channels: tuple[str, ...] = ()
+    indexes: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
     no_default_index: bool = False
     prereleases: bool = False
-    conda: tuple[Request, ...] = ()
-    pip: tuple[Request, ...] = ()
-    constraints: tuple[Request, ...] = ()
-    groups: tuple[Group, ...] = ()
+    conda: tuple[CondaRequest, ...] = ()
+    pip: tuple[PipRequest, ...] = ()
+    constraints: tuple[PipRequest, ...] = ()
+    groups: tuple[str, ...] = ()
     no_binary: tuple[str, ...] = ()
     only_binary: tuple[str, ...] = ()
     no_build_isolation: tuple[str, ...] = ()
-    variables: dict[Variable, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
     checks: tuple[str, ...] = ()
     build: SourceBuild | None = None
-    origins: dict[str, str] = field(default_factory=dict, compare=False, metadata=UNRECORDED)
+    origins: dict[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def channel_order(self) -> tuple[str, ...]:

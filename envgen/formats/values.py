@@ -7,14 +7,13 @@ import re
 from collections.abc import Callable, Collection
 
 from envgen.errors import InputError, did_you_mean
-from envgen.formats import matchspec
 from envgen.redaction import holds_secret
 
-Check = Callable[[str], str]
+Validator = Callable[[str], str]
 _RESERVED_VARIABLES = ("PATH", "CONDA_PREFIX", "PYTHONHOME")
 
 
-def one_of(known: Collection[str], what: str) -> Check:
+def one_of(known: Collection[str], what: str) -> Validator:
     def check(text: str) -> str:
         if text.lower() not in known:
             raise InputError(f"`{text}` is not {what}", did_you_mean(text, known, f"use one of {', '.join(known)}"))
@@ -23,7 +22,7 @@ def one_of(known: Collection[str], what: str) -> Check:
     return check
 
 
-def matching(pattern: str, what: str, hint: str) -> Check:
+def matching(pattern: str, what: str, hint: str) -> Validator:
     compiled = re.compile(pattern, re.ASCII)
 
     def check(text: str) -> str:
@@ -49,18 +48,6 @@ def cuda(text: str) -> str:
 
 def macos(text: str) -> str:
     return text if "." in _macos(text) else f"{text}.0"
-
-
-def python(text: str) -> str:
-    text = version_range("".join(text.split()))
-    problem = InputError(f"`{text}` is not a Python version", 'write it like "3.10" or ">=3.9,<3.12"')
-    if not re.match(r"[=<>!~]*[23](?!\d)", text) or re.search(r",\d", text):
-        raise problem
-    try:
-        matchspec.parse(matchspec.with_version("python", text))
-    except InputError:
-        raise problem from None
-    return text
 
 
 def date(text: str) -> str:

@@ -1,0 +1,32 @@
+"""Comparing and converting Python version numbers."""
+
+from __future__ import annotations
+
+import functools
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+
+def series(version: str) -> str:
+    """`3.6` for `3.6.15`."""
+    return ".".join(version.split(".")[:2])
+
+
+@functools.cache
+def within(version: str, specifier: str) -> bool:
+    """An empty specifier admits nothing. A release candidate counts as its release."""
+    parsed = Version(version)
+    plain = parsed.base_version if parsed.is_prerelease else parsed.public
+    return bool(specifier) and SpecifierSet(specifier).contains(plain)
+
+
+def pip_version(*spellings: str) -> str:
+    """The first that is a version to pip."""
+    for spelling in spellings:
+        for attempt in (spelling, spelling.replace("_", "+", 1)):
+            try:
+                return str(Version(attempt))
+            except InvalidVersion:
+                continue
+    return "0"
