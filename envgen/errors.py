@@ -2,7 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import difflib
+from collections.abc import Callable, Iterable, Sequence
+
+
+class Location(str):
+    """`file:line`, for a message, with both parts at hand for code."""
+
+    file = ""
+    line = 0
+
+
+def location(file: str, line: int) -> Location:
+    made = Location(f"{file}:{line}")
+    made.file, made.line = file, line
+    return made
 
 
 class EnvgenError(Exception):
@@ -20,6 +34,14 @@ class EnvgenError(Exception):
         text = f"{self.where}: {self.message}" if self.where else self.message
         return f"{text}\n  hint: {self.hint}" if self.hint else text
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickled by its attributes, since subclasses take other arguments."""
+        return Exception.__new__, (type(self), *self.args), vars(self)
+
+    def redact(self, redact: Callable[[str], str]) -> None:
+        self.message, self.hint, self.where = redact(self.message), redact(self.hint), redact(self.where)
+        self.args = (self.message,)
+
 
 class InputError(EnvgenError):
     """The call or an input file is wrong."""
@@ -34,17 +56,28 @@ class InputErrors(InputError):
         super().__init__("\nerror: ".join(map(str, errors)))
         self.errors = tuple(errors)
 
+    def redact(self, redact: Callable[[str], str]) -> None:
+        super().redact(redact)
+        for error in self.errors:
+            error.redact(redact)
+
 
 class Unsolvable(EnvgenError):
-    """No set of packages meets the requirements."""
+    """No set of packages meets the requirements. `reason` is a value from `model/conflicts.py`, or None."""
+
+    def __init__(self, message: str, hint: str = "", *, reason: object = None) -> None:
+        super().__init__(message, hint)
+        self.reason = reason
 
 
 class Cancelled(EnvgenError):
     """Other work failed, so this is no longer wanted."""
 
 
-def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    import difflib
+def closest_match(word: str, known: Iterable[str]) -> str:
+    return next(iter(difflib.get_close_matches(word.lower(), sorted(known), n=1)), "")
 
-    close = difflib.get_close_matches(word.lower(), sorted(known), n=1)
-    return f"did you mean `{close[0]}`?" if close else otherwise
+
+def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
+    close = closest_match(word, known)
+    return f"did you mean `{close}`?" if close else otherwise

@@ -155,11 +155,16 @@ def replace_files(folder: Path, texts: Mapping[str, str | None]) -> None:
                 (scratch / name).replace(folder / name)
 
 
-def sha256_of(path: Path) -> str:
-    found = hashlib.sha256()
+def read_chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         while chunk := file.read(1 << 20):
-            found.update(chunk)
+            yield chunk
+
+
+def sha256_of(path: Path) -> str:
+    found = hashlib.sha256()
+    for chunk in read_chunks(path):
+        found.update(chunk)
     return found.hexdigest()
 
 

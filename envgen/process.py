@@ -4,97 +4,100 @@ from __future__ import annotations
 
 import os
 import signal
+import subprocess
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
 
 from envgen.errors import EnvgenError
-
-if TYPE_CHECKING:
-    import subprocess  # Loaded on use: `run` and a restore with nothing to do start no child.
+from envgen.log import Log
+from envgen.settings import Settings
 
 Command = Sequence[str | Path]
-
-
-def attempt(
-    command: Command,
-    *,
-    env: Mapping[str, str] | None = None,
-    cwd: Path | None = None,
-    timeout: float | None = None,
-) -> subprocess.CompletedProcess[str]:
-    """Run a program with no input and capture its output, whatever its exit status."""
-    import subprocess
-
-    try:
-        return subprocess.run(
-            [str(part) for part in command],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            env=env,
-            cwd=cwd,
-            timeout=timeout,
-            check=False,
-        )
-    except OSError as error:
-        raise EnvgenError(
-            f"cannot start {command[0]}: {error.strerror}", "check that it is installed and executable"
-        ) from None
-    except subprocess.TimeoutExpired:
-        raise EnvgenError(f"{command[0]} did not finish within {timeout:.0f} seconds") from None
 
 
 def tail(text: str, lines: int = 25) -> str:
     return "\n".join(f"    {line}" for line in text.strip().splitlines()[-lines:])
 
 
-def run(
-    command: Command,
-    failure: str,
-    *,
-    hint: str = "",
-    env: Mapping[str, str] | None = None,
-    cwd: Path | None = None,
-) -> str:
-    """Return a program's output. If it fails, raise `failure` with the end of what it printed."""
-    done = attempt(command, env=env, cwd=cwd)
-    if done.returncode:
-        raise EnvgenError(f"{failure}:\n{tail(done.stdout + done.stderr)}", hint)
-    return done.stdout
+class Processes:
+    """Programs get the operation's own variables unless they are given others."""
 
+    def __init__(self, settings: Settings, log: Log) -> None:
+        self._settings = settings
+        self._log = log
 
-def watch(command: Command, show: Callable[[str], None], *, env: Mapping[str, str], cwd: Path) -> int:
-    """Run a long job, passing on each line that it prints. If envgen is interrupted, all of the job ends too."""
-    import subprocess
+    def _arguments(self, command: Command) -> list[str]:
+        arguments = [str(part) for part in command]
+        # Not `shlex.join`: quoting would change how a secret is spelled, and the log would miss it.
+        self._log.info(f"running {' '.join(' '.join(arguments).split())}")
+        return arguments
 
-    with subprocess.Popen(
-        [str(part) for part in command],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        env=env,
-        cwd=cwd,
-        start_new_session=True,
-    ) as job:
+    def run(
+        self,
+        command: Command,
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+        timeout: float | None = None,
+    ) -> subprocess.CompletedProcess[str]:
+        """Run a program with no input and capture its output, whatever its exit status."""
+        started = time.monotonic()
         try:
-            for line in job.stdout or ():
-                show(line.rstrip())
-        except BaseException:
-            os.killpg(job.pid, signal.SIGTERM)
-            raise
-    return job.returncode
+            done = subprocess.run(
+                self._arguments(command),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="surrogateescape",
+                env=self._settings.environ if env is None else env,
+                cwd=cwd,
+                timeout=timeout,
+                check=False,
+            )
+        except OSError as error:
+            raise EnvgenError(
+                f"cannot start {command[0]}: {error.strerror}", "check that it is installed and executable"
+            ) from None
+        except subprocess.TimeoutExpired:
+            raise EnvgenError(f"{command[0]} did not finish within {timeout:.0f} seconds") from None
+        self._log.info(
+            f"{Path(command[0]).name} exited with {done.returncode} after {time.monotonic() - started:.2f} s"
+        )
+        return done
 
+    def output(
+        self,
+        command: Command,
+        failure: str,
+        *,
+        hint: str = "",
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+    ) -> str:
+        """Return a program's output. If it fails, raise `failure` with the end of what it printed."""
+        done = self.run(command, env=env, cwd=cwd)
+        if done.returncode:
+            raise EnvgenError(f"{failure}:\n{tail(done.stdout + done.stderr)}", hint)
+        return done.stdout
 
-def become(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
-    """Replace this process, so that input, signals and the exit status need no relay."""
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
-    os.execvpe(command[0], list(command), dict(env))
-
-
-def environment_without(*prefixes: str) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}
+    def stream(self, command: Command, show: Callable[[str], None], *, env: Mapping[str, str], cwd: Path) -> int:
+        """Run a long job, passing on each line that it prints. If envgen is interrupted, all of the job ends too."""
+        with subprocess.Popen(
+            self._arguments(command),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            env=env,
+            cwd=cwd,
+            start_new_session=True,
+        ) as job:
+            try:
+                for line in job.stdout or ():
+                    show(line.rstrip())
+            except BaseException:
+                os.killpg(job.pid, signal.SIGTERM)
+                raise
+        return job.returncode

@@ -3,21 +3,13 @@
 from __future__ import annotations
 
 import re
+from urllib.parse import quote, unquote
 
-_known: set[str] = set()
 _USERINFO = re.compile(r"(?<=://)[^/\s'\"]+@")
 _PATH_TOKEN = re.compile(r"(?<=/t/)(?!\$\{)[^/\s'\"]+")
 _QUERY_TOKEN = re.compile(r"([?&][\w-]*(?:token|password|secret|signature|sig|key)=)(?!\$\{)[^&#\s'\"]+", re.IGNORECASE)
 _HARMLESS_USERINFO = re.compile(r"([^:@]*:)?\$\{\w+\}@|\$\{\w+\}:(x-oauth-basic)?@|git@")
 _SHORTEST_SECRET = 4  # Blanking anything shorter would garble ordinary words.
-
-
-def remember(secret: str) -> None:
-    """Blank this value wherever it turns up later, for instance in another program's error."""
-    from urllib.parse import quote, unquote
-
-    if len(secret) >= _SHORTEST_SECRET:
-        _known.update((secret, quote(secret, safe=""), unquote(secret)))
 
 
 def blank_literals(text: str) -> str:
@@ -30,7 +22,18 @@ def holds_secret(text: str) -> bool:
     return blank_literals(text) != text
 
 
-def redact(text: str) -> str:
-    for secret in sorted(_known, key=len, reverse=True):
-        text = text.replace(secret, "***")
-    return blank_literals(text)
+class Secrets:
+    """The credentials that one operation has met."""
+
+    def __init__(self) -> None:
+        self._known: set[str] = set()
+
+    def add(self, secret: str) -> None:
+        """Blank this value wherever it turns up later, for instance in another program's error."""
+        if len(secret) >= _SHORTEST_SECRET:
+            self._known.update((secret, quote(secret, safe=""), unquote(secret)))
+
+    def redact(self, text: str) -> str:
+        for secret in sorted(self._known, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return blank_literals(text)

@@ -5,9 +5,14 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 
+from envgen.redaction import Secrets
+
 
 class Reporter:
-    """Says nothing. The command line supplies one that does."""
+    """Hears of progress, and does nothing with it. Subclass it and override what you need.
+
+    Its methods may be called from several threads.
+    """
 
     def step(self, message: str) -> None:
         """A stage of the work has begun."""
@@ -18,10 +23,38 @@ class Reporter:
     def warn(self, message: str) -> None:
         """Something that may need the user's attention."""
 
+    def finished(self, result: object) -> None:
+        """A stage of a longer operation is done, such as the locking within `create`."""
+
     @contextlib.contextmanager
     def transfer(self, name: str, size: int) -> Iterator[Callable[[int], None]]:
         """Cover one download. The callback takes the bytes received so far."""
         yield lambda received: None
+
+
+class RedactingReporter(Reporter):
+    """Passes everything on to the caller's reporter, without the secrets."""
+
+    def __init__(self, reporter: Reporter, secrets: Secrets) -> None:
+        self._reporter = reporter
+        self._secrets = secrets
+
+    def step(self, message: str) -> None:
+        self._reporter.step(self._secrets.redact(message))
+
+    def note(self, message: str) -> None:
+        self._reporter.note(self._secrets.redact(message))
+
+    def warn(self, message: str) -> None:
+        self._reporter.warn(self._secrets.redact(message))
+
+    def finished(self, result: object) -> None:
+        self._reporter.finished(result)
+
+    @contextlib.contextmanager
+    def transfer(self, name: str, size: int) -> Iterator[Callable[[int], None]]:
+        with self._reporter.transfer(self._secrets.redact(name), size) as advance:
+            yield advance
 
 
 def human_size(size: float) -> str:

@@ -1,35 +1,28 @@
-"""envgen's own environment variables."""
+"""The environment variables of this process, read once for each operation."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-
-from envgen.errors import InputError
-
-
-def cache_dir() -> Path:
-    if chosen := os.environ.get("ENVGEN_CACHE_DIR"):
-        return Path(chosen).expanduser().absolute()
-    import platformdirs
-
-    return platformdirs.user_cache_path("envgen")
+from types import MappingProxyType
+from typing import NamedTuple
 
 
-def _number(name: str, default: float, lowest: float) -> float:
-    try:
-        value = float(os.environ.get(name) or default)
-    except ValueError:
-        value = -1
-    if not lowest <= value <= 86400:
-        raise InputError(f"{name} must be a number from {lowest:g} to 86400", "correct it or unset it")
-    return value
+class Settings(NamedTuple):
+    environ: Mapping[str, str]
 
+    @classmethod
+    def read(cls) -> Settings:
+        return cls(MappingProxyType(dict(os.environ)))
 
-def http_timeout() -> float:
-    """Seconds of silence after which a connection counts as stalled."""
-    return _number("ENVGEN_HTTP_TIMEOUT", 60, 0.1)
+    @property
+    def cache_dir(self) -> Path:
+        if chosen := self.environ.get("ENVGEN_CACHE_DIR"):
+            return Path(chosen).expanduser().absolute()
+        import platformdirs
 
+        return platformdirs.user_cache_path("envgen")
 
-def http_retries() -> int:
-    return int(_number("ENVGEN_HTTP_RETRIES", 4, 0))
+    def environ_without(self, *prefixes: str) -> dict[str, str]:
+        return {name: value for name, value in self.environ.items() if not name.startswith(prefixes)}

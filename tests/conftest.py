@@ -13,7 +13,7 @@ from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from registry import Registry
 
-from envgen import cli, redaction
+from envgen import cli
 from envgen.lock import file
 from envgen.system.platform import host_platform
 
@@ -49,7 +49,7 @@ class Project:
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
         before = os.getcwd()
         os.chdir(self.root)
-        redaction._known.clear()
+
         try:
             with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
                 status = cli.run(list(map(str, arguments)))

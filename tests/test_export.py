@@ -18,8 +18,8 @@ from cyclonedx.validation.json import JsonStrictValidator
 from packaging.pylock import Pylock
 from registry import SITE, source_files, write_files
 
+from envgen.backends import uv
 from envgen.formats.pyproject import tomllib
-from envgen.sources.urls import uv_program
 
 
 def sh(*command, **options):
@@ -55,7 +55,7 @@ def test_the_overlay_installs_with(app, tool):
     commands = {
         "pip": [python, "-m", "pip", "install", "--require-hashes", "--no-deps", "-r"],
         "pip-sync": [sys.executable, "-m", "piptools", "sync", "--pip-args=--no-deps", "--python-executable", python],
-        "uv": [uv_program(), "pip", "sync", "--no-config", "--python", python],
+        "uv": [uv.PROGRAM, "pip", "sync", "--no-config", "--python", python],
     }
     sh(*commands[tool], file, cwd=app.root, env=os.environ | {"PIP_CONFIG_FILE": os.devnull})
     assert sh(python, "-c", "import tool, dep, built; print(dep.version)") == "1.0"

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from registry import SERIES, source_files, write_files
 
-from envgen.sources.urls import uv_program
+from envgen.backends import uv
 
 
 def bring(project, text, *options, file="source", encoding="utf-8", code=0):
@@ -201,7 +201,7 @@ def test_a_live_prefix_gives_top_level_packages_and_installed_versions(stocked):
 def test_a_virtualenv(stocked, registry, monkeypatch, online):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", stocked.root / "venv"], check=True)
     subprocess.run(
-        [uv_program(), "pip", "install", "-q", "-p", "venv", "-i", f"{registry.url}/simple", "tool<2", "dep<2"],
+        [uv.PROGRAM, "pip", "install", "-q", "-p", "venv", "-i", f"{registry.url}/simple", "tool<2", "dep<2"],
         cwd=stocked.root,
         check=True,
     )

@@ -7,7 +7,7 @@ import pytest
 from conftest import Project
 from registry import SITE
 
-from envgen.install import unpacking
+from envgen.install import fetching
 
 
 @pytest.fixture(autouse=True)
@@ -130,7 +130,7 @@ def test_link_scripts_run_and_a_failing_one_fails_the_restore(project, registry)
 
 def test_a_large_bz2_is_unpacked_by_envgen_and_linked_by_rattler(project, registry, tmp_path, monkeypatch):
     pytest.importorskip("indexed_bzip2")
-    monkeypatch.setattr(unpacking, "LARGE_BZ2", 0)
+    monkeypatch.setattr(fetching, "LARGE_BZ2", 0)
     project.create("conda: [lib, data]\n")
     assert list((tmp_path / "cache").glob("*/conda/*/info")) == []
     project("verify")

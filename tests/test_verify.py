@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from registry import SITE, wheel_bytes
 
-from envgen.sources.urls import uv_program
+from envgen.backends import uv
 from envgen.system.host import Gpu, Host
 from envgen.verify import checks
 
@@ -26,7 +26,7 @@ def app(project, registry):
 
 
 def pip_install(app, registry, spec):
-    command = [uv_program(), "pip", "install", "--no-config", "-q", f"--python={app.prefix}/bin/python", spec]
+    command = [uv.PROGRAM, "pip", "install", "--no-config", "-q", f"--python={app.prefix}/bin/python", spec]
     subprocess.run([*command, f"--index-url={registry.url}/simple"], check=True)
 
 

@@ -15,7 +15,7 @@ from envgen import __version__
 from envgen.cli import checking, environments, exporting, housekeeping, importing, locking, native, reading, recipes
 from envgen.cli.common import Group, examples
 from envgen.errors import EnvgenError
-from envgen.redaction import redact
+from envgen.redaction import blank_literals
 
 
 @click.group(
@@ -49,11 +49,11 @@ def run(arguments: list[str]) -> int:
     try:
         status = cli.main(arguments, prog_name="envgen", standalone_mode=False)
     except EnvgenError as error:
-        click.echo(redact(f"error: {error}"), err=True)
+        click.echo(blank_literals(f"error: {error}"), err=True)
         return error.exit_code
     except click.ClickException as error:
         error.show(usage := io.StringIO())
-        click.echo(redact(usage.getvalue()), err=True, nl=False)
+        click.echo(blank_literals(usage.getvalue()), err=True, nl=False)
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
@@ -61,7 +61,7 @@ def run(arguments: list[str]) -> int:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         hint = "check the path, its permissions and the free space"
-        click.echo(redact(f"error: {where}{error.strerror or error}\n  hint: {hint}"), err=True)
+        click.echo(blank_literals(f"error: {where}{error.strerror or error}\n  hint: {hint}"), err=True)
         return 1
     return status if isinstance(status, int) else 0
 

@@ -17,6 +17,7 @@ from envgen.cli.common import (
     examples,
     json_option,
     lock_name,
+    make_context,
     name_argument,
     no_scripts_option,
     platform_of,
@@ -72,7 +73,7 @@ def warn_of_host(solution: Solution, prefix: Path) -> None:
     from envgen.system import host
     from envgen.verify import doctor
 
-    for check in doctor.examine(solution, host.probe(prefix)):
+    for check in doctor.examine(solution, host.probe(make_context(current_project()), prefix)):
         if check.status in ("warn", "fail"):
             reporter().warn(f"{check.name}: {check.detail}" + f"\n  hint: {check.hint}" * bool(check.hint))
 
@@ -89,7 +90,6 @@ def verify_prefix(
 ) -> None:
     from envgen.install import stamp
     from envgen.lock.graph import select_groups
-    from envgen.verify.checks import of_prefix
 
     lock, target, mend = (
         read_lock(project, name),
@@ -100,7 +100,9 @@ def verify_prefix(
     solution = select_groups(lock.on(host_platform()), groups, lock.recipe.groups)
     mend += "".join(f" --group {group}" for group in groups)
     reporter().step(f"Verifying {name}")
-    checks = of_prefix(target, solution, lock.recipe.checks, project.root, mend, run_code=run_code)
+    from envgen.verify.checks import of_prefix
+
+    checks = of_prefix(make_context(project), target, solution, lock.recipe.checks, mend, run_code=run_code)
     _conclude(checks, name, as_json=as_json)
 
 
@@ -122,7 +124,7 @@ def verify(name: str | None, prefix: Path | None, python: str | None, no_scripts
         raise click.UsageError(
             "--python names the environment and runs it, so it goes with no NAME, --prefix or --no-scripts"
         )
-    _conclude(of_python(find_python(python)), python, as_json=as_json)
+    _conclude(of_python(make_context(current_project()), find_python(python)), python, as_json=as_json)
 
 
 def find_python(given: str) -> Path:
@@ -207,7 +209,7 @@ def doctor(
     gpus = tuple(host.Gpu("", capability) for capability in compute_capability)
     machine = host.Host(driver or "", gpus, glibc or "", avx)
     if machine == host.Host():
-        machine = host.probe(project.prefix(name))
+        machine = host.probe(make_context(project), project.prefix(name))
     checks = doctor.examine(solution, machine)
     verdict = doctor.verdict(checks, solution, machine)
     _show(checks, verdict, as_json=as_json)

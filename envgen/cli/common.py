@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from envgen import settings
-from envgen.errors import InputError, did_you_mean
+from envgen.cli.display import reporter
+from envgen.context import Context
+from envgen.errors import EnvgenError, InputError, did_you_mean
 from envgen.files import display_path
 from envgen.model.platforms import PLATFORMS
 from envgen.project import Project
@@ -18,7 +21,6 @@ from envgen.system.platform import host_platform
 if TYPE_CHECKING:
     from envgen.model.lock import Lock
     from envgen.model.recipe import Recipe
-    from envgen.sources.fetcher import Fetcher
 
 
 class Group(click.Group):
@@ -129,12 +131,21 @@ def read_recipe(project: Project, name: str) -> Recipe:
     return load(project, project.recipe_file(name)).recipe
 
 
-def make_fetcher(project: Project, *, offline: bool = False) -> Fetcher:
-    from envgen.cache import Cache
-    from envgen.cli.display import reporter
-    from envgen.sources.fetcher import Fetcher
+def make_context(project: Project, *, offline: bool = False) -> Context:
+    context = Context(project, reporter(), offline=offline)
+    click.get_current_context().find_root().with_resource(_redacting(context))
+    return context
 
-    return Fetcher(project.root, Cache(settings.cache_dir()), reporter(), offline=offline)
+
+@contextlib.contextmanager
+def _redacting(context: Context) -> Iterator[None]:
+    try:
+        yield
+    except EnvgenError as error:
+        error.redact(context.secrets.redact)
+        raise
+    finally:
+        context.close()
 
 
 def platform_of(lock: Lock, chosen: str | None) -> str:

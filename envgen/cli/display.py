@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from envgen.redaction import redact
+from envgen.redaction import blank_literals
 from envgen.reporting import Reporter, human_size
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _WORTH_A_LINE = 20_000_000
 
 class Lines(Reporter):
     def say(self, text: str, colour: str | None = None) -> None:
-        click.echo(redact(text), err=True)
+        click.echo(blank_literals(text), err=True)
 
     def step(self, message: str) -> None:
         self.say(message)
@@ -52,9 +52,9 @@ class Bars(Lines):
     def say(self, text: str, colour: str | None = None) -> None:
         with self._guard:
             if self._bars is None:
-                click.secho(redact(text), err=True, fg=None if os.environ.get("NO_COLOR") else colour)
+                click.secho(blank_literals(text), err=True, fg=None if os.environ.get("NO_COLOR") else colour)
             else:
-                self._bars.console.print(redact(text), style=colour, markup=False, highlight=False)
+                self._bars.console.print(blank_literals(text), style=colour, markup=False, highlight=False)
 
     @contextlib.contextmanager
     def transfer(self, name: str, size: int) -> Iterator[Callable[[int], None]]:
@@ -91,7 +91,7 @@ def reporter() -> Reporter:
 
 
 def say(text: str) -> None:
-    click.echo(redact(text))
+    click.echo(blank_literals(text))
 
 
 def say_json(data: object) -> None:

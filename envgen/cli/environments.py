@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import os
+import signal
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from envgen import __version__, process, settings
+from envgen import __version__
 from envgen.cli.common import (
     current_project,
     environment_name,
     examples,
     lock_name,
-    make_fetcher,
+    make_context,
     name_argument,
     no_scripts_option,
     prefix_of,
@@ -30,6 +32,7 @@ from envgen.errors import InputError
 from envgen.files import display_path, sha256_of
 from envgen.install import launch, stamp
 from envgen.project import Project
+from envgen.settings import Settings
 from envgen.system.platform import host_platform
 
 if TYPE_CHECKING:
@@ -46,7 +49,10 @@ def say_if_recipe_changed(project: Project, name: str) -> None:
     """Reading both takes longer than all else in a restore with nothing to do, so agreement is remembered."""
     from envgen.cache import Cache
 
-    cache, key = Cache(settings.cache_dir()), ("agree", __version__, str(project.lock_file(name)), *project.recipes())
+    cache, key = (
+        Cache(Settings.read().cache_dir),
+        ("agree", __version__, str(project.lock_file(name)), *project.recipes()),
+    )
     if (known := cache.get(*key)) and _state_of(known[0]) == known[1]:
         return
     from envgen.formats.pyproject import DECLARING_FILES
@@ -91,16 +97,20 @@ def restore_prefix(
         return "already up to date"
 
     from envgen.cli.checking import warn_of_host
-    from envgen.install.restore import Job, restore
+    from envgen.install.restore import restore
+    from envgen.install.restore_plan import RestoreRequest
     from envgen.lock.graph import select_groups
 
-    lock, fetcher = read_lock(project, name), make_fetcher(project, offline=offline or bool(bundle))
+    lock, context = read_lock(project, name), make_context(project, offline=offline or bool(bundle))
     solution = select_groups(lock.on(host_platform()), groups, lock.recipe.groups)
     stamp.check_ours(prefix)
     warn_of_host(solution, prefix)
-    built = bundle.unpack(fetcher, solution) if bundle else {}
+    built = bundle.unpack(context, solution) if bundle else {}
     return str(
-        restore(fetcher, Job(prefix, solution, lock.recipe.variables, lock_sha256, groups, repair, run_code, built))
+        restore(
+            context,
+            RestoreRequest(prefix, solution, lock.recipe.variables, lock_sha256, groups, repair, run_code, built),
+        )
     )
 
 
@@ -197,6 +207,13 @@ def ready_prefix(name: str | None, prefix: Path | None) -> tuple[str, Path]:
     return name, target
 
 
+def _replace_process(command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
+    """So that input, signals and the exit status need no relay."""
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvpe(command[0], list(command), dict(env))
+
+
 class _RunCommand(click.Command):
     """Takes what follows `--`, or else what follows NAME, as the command, untouched."""
 
@@ -221,7 +238,7 @@ def run(command: list[str], name: str | None, prefix: Path | None) -> None:
     """Run a command in the environment."""
     if not command or command[0].startswith("-"):
         raise click.UsageError("give the command after `--`, as in `envgen run -- python train.py`")
-    process.become(*launch.command_in(ready_prefix(name, prefix)[1], command))
+    _replace_process(*launch.command_in(os.environ, ready_prefix(name, prefix)[1], command))
 
 
 @click.command(epilog=examples("envgen shell lab"))
@@ -229,11 +246,10 @@ def run(command: list[str], name: str | None, prefix: Path | None) -> None:
 @prefix_option
 def shell(name: str | None, prefix: Path | None) -> None:
     """Open a shell in the environment. `exit` leaves it."""
-    from envgen.cache import Cache
 
     name, target = ready_prefix(name, prefix)
     program = os.environ.get("SHELL") or "/bin/sh"
-    process.become(*launch.subshell(target, _label(name), program, Cache(settings.cache_dir()).root / "shell"))
+    _replace_process(*launch.subshell(make_context(current_project()), target, _label(name), program))
 
 
 def _label(name: str) -> str:
@@ -249,7 +265,9 @@ def activate(name: str | None, prefix: Path | None, dialect: str | None) -> None
     """Print code that activates the environment. `envgen_deactivate` undoes it."""
     name, target = ready_prefix(name, prefix)
     dialect = dialect or ("fish" if os.environ.get("SHELL", "").endswith("fish") else "bash")
-    click.echo(os.fsencode(launch.activation_code(target, _label(name), dialect)), nl=False)
+    click.echo(
+        os.fsencode(launch.activation_code(make_context(current_project()), target, _label(name), dialect)), nl=False
+    )
     if os.isatty(1):
         command = spelt("activate", name, prefix)
         usage = f"{command} | source" if dialect == "fish" else f'eval "$({command})"'

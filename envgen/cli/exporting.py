@@ -10,7 +10,7 @@ from envgen.cli.common import (
     current_project,
     examples,
     lock_name,
-    make_fetcher,
+    make_context,
     name_argument,
     platform_of,
     platform_option,
@@ -55,7 +55,7 @@ def export(
     say_if_recipe_changed(project, name)
     chosen = platform_of(lock, platform)
     platforms = tuple(lock.platforms) if form == "conda-lock" and not platform else (chosen,)
-    request = Export(name, lock, make_fetcher(project), chosen, platforms, groups, base_image)
+    request = Export(name, lock, make_context(project), chosen, platforms, groups, base_image)
     own = [
         project.lock_dir(each) / file
         for each in project.locks()

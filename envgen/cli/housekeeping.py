@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import click
 
-from envgen import settings
 from envgen.cli.common import examples
 from envgen.cli.display import say
+from envgen.settings import Settings
 
 
 @click.group(epilog=examples("envgen cache dir", "envgen cache clean"))
@@ -17,7 +17,7 @@ def cache() -> None:
 @cache.command("dir", epilog=examples('du -sh "$(envgen cache dir)"'))
 def show_dir() -> None:
     """Print the cache's folder."""
-    say(str(settings.cache_dir()))
+    say(str(Settings.read().cache_dir))
 
 
 @cache.command(epilog=examples("envgen cache clean"))
@@ -25,8 +25,8 @@ def clean() -> None:
     """Empty the cache. Environments keep working."""
     from envgen.cache import Cache
 
-    Cache(settings.cache_dir()).clean()
-    say(f"Emptied {settings.cache_dir()}")
+    Cache(Settings.read().cache_dir).clean()
+    say(f"Emptied {Settings.read().cache_dir}")
 
 
 @click.command(epilog=examples('eval "$(envgen completion bash)"', "envgen completion fish | source"))

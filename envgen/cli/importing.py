@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from envgen.cli.common import current_project, examples, make_fetcher, read_recipe, spelt
+from envgen.cli.common import current_project, examples, make_context, read_recipe, spelt
 from envgen.cli.display import say
 from envgen.errors import EnvgenError, InputError
 from envgen.files import display_path, write_text
@@ -34,6 +34,7 @@ def _report(imported: ImportedRecipe, source: Path) -> None:
 def _keep_pins(project: Project, name: str, imported: ImportedRecipe, source: str) -> None:
     """Write a lock with the source's versions. Failing that, the recipe itself gets them."""
     from envgen.cli.locking import write_lock
+    from envgen.install.scratch import ScratchInstaller
     from envgen.lock import diff
     from envgen.model.lock import Lock
     from envgen.solve import locking
@@ -43,7 +44,10 @@ def _keep_pins(project: Project, name: str, imported: ImportedRecipe, source: st
         if imported.is_locked and "as-of" not in imported.keys:
             made = locking.adopt(recipe, imported.pins)
         else:
-            made = locking.make_lock(make_fetcher(project), recipe, imported.pins, platforms=list(imported.pins))
+            context = make_context(project)
+            made = locking.make_lock(
+                context, ScratchInstaller(context), locking.LockRequest(recipe, list(imported.pins), imported.pins)
+            )
     except EnvgenError as error:
         why = f"no lock could be made, so the recipe pins every version instead: {error.message.splitlines()[0]}"
         imported.note("changed", "the pins", why)
@@ -83,12 +87,12 @@ def import_source(source: Path, name: str, channel: tuple[str, ...], as_of: str 
         raise InputError(f"{display_path(taken)} exists already", "choose another --name")
     imported = sources.read(project.root, source)
     if as_of:
-        imported.keys["as-of"] = sources.date_of(source, as_of)
+        imported.keys["as-of"] = sources.date_of(make_context(project), source, as_of)
     repair.repair(imported)
     if channel:
         from envgen.importers.availability import move_to_channels
 
-        move_to_channels(imported, make_fetcher(project), list(map(values.source, channel)))
+        move_to_channels(imported, make_context(project), list(map(values.source, channel)))
     elif imported.conda and not imported.pins:
         why = "no channel was asked what it has; `--channel conda-forge` does, and repairs"
         imported.note("unchecked", ", ".join(imported.all_channels()), why)

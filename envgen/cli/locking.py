@@ -9,7 +9,7 @@ import click
 from envgen.cli.common import (
     current_project,
     examples,
-    make_fetcher,
+    make_context,
     name_argument,
     no_scripts_option,
     read_lock,
@@ -92,9 +92,10 @@ def relock(
 
     `also` adds platforms where the recipe names none, and `pins` stand in where there is no lock yet.
     """
+    from envgen.install.scratch import ScratchInstaller
     from envgen.lock import diff
     from envgen.native import receipt
-    from envgen.solve.locking import make_lock
+    from envgen.solve.locking import LockRequest, make_lock
     from envgen.solve.previous import merged_pins, platforms_of
 
     old = _old_locks(project, name, may_discard=update_all)
@@ -102,15 +103,17 @@ def relock(
     if recipe == type(recipe)():
         reporter().warn(f"the recipe of {name} asks for nothing, so the environment is Python and pip alone")
     wheels = receipt.wheels_of(project, name, recipe, spelt("build", name))
-    made = make_lock(
-        make_fetcher(project),
+    context = make_context(project)
+    platforms = sorted({*platforms_of(recipe, previous), *(() if recipe.platforms else also)})
+    request = LockRequest(
         receipt.with_wheels(recipe, wheels),
+        platforms,
         {} if update_all else previous or pins or {},
-        platforms=sorted({*platforms_of(recipe, previous), *(() if recipe.platforms else also)}),
-        update=update,
-        engine_name=engine,
-        run_code=run_code,
+        update,
+        engine,
+        run_code,
     )
+    made = make_lock(context, ScratchInstaller(context), request)
     made = receipt.recorded(made, recipe, wheels)
     write_lock(project, name, made)
     changes = diff.changes(old[0], made) if old else []

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import click
 
-from envgen import settings
 from envgen.cli.checking import capability_option, find_python
 from envgen.cli.common import (
     current_project,
     examples,
-    make_fetcher,
+    make_context,
     name_argument,
     prefix_option,
     read_lock,
@@ -45,18 +44,18 @@ def flags(
     python: str | None,
 ) -> None:
     """Print the flags that compile an extension against the stack."""
-    from envgen.cache import Cache
     from envgen.install import launch
     from envgen.native.flags import flags_of, pick_stack
     from envgen.verify import probing
 
+    context = make_context(current_project())
     if python:
-        probed, stacks = probing.survey(find_python(python))
+        probed, stacks = probing.survey(context, find_python(python))
     else:
         name, target = ready_prefix(name, prefix)
-        probed = probing.ProbeTarget(target / "bin/python", launch.variables_in(target), target)
+        probed = probing.ProbeTarget(target / "bin/python", launch.variables_in(context, target), target)
         stacks = list(read_lock(current_project(), name).on(host_platform()).stacks)
-    found = flags_of(probed, pick_stack(stacks, framework), compute_capability, Cache(settings.cache_dir()), reporter())
+    found = flags_of(context, probed, pick_stack(stacks, framework), compute_capability)
     if form == "json":
         say_json(vars(found))
     else:
@@ -82,7 +81,7 @@ def build(name: str | None, kit: Path | None, wheel: Path | None) -> None:
 
     project = current_project()
     adopt_builtin(project, name := recipe_name(project, name))
-    recipe, fetcher = read_recipe(project, name), make_fetcher(project)
+    recipe, context = read_recipe(project, name), make_context(project)
     if (section := recipe.build) is None or (kit and not section.tensorflow):
         raise InputError(f"{name} has no `build{'.tensorflow' * bool(kit)}` section", "see docs/native.md")
     if wheel and (kit or wheel.suffix != ".whl"):
@@ -90,9 +89,9 @@ def build(name: str | None, kit: Path | None, wheel: Path | None) -> None:
     commands = (f"# the kit's build.sh\n{kits.script(recipe)}",) if section.tensorflow else section.commands
     if not (kit or wheel):
         source_build.check_inputs(project, section)
-    lock = source_build.environment_lock(fetcher, project, name, recipe, previous_pins(project, name))
+    lock = source_build.environment_lock(context, name, recipe, previous_pins(project, name))
     if kit:
-        kits.write(recipe, Export(name, lock, fetcher, host_platform(), (host_platform(),)), kit)
+        kits.write(recipe, Export(name, lock, context, host_platform(), (host_platform(),)), kit)
         for missing in source_build.missing_inputs(project, section):
             reporter().warn(f"the build will need {missing}")
         docker = shlex.join(
@@ -104,10 +103,10 @@ def build(name: str | None, kit: Path | None, wheel: Path | None) -> None:
     earlier = receipt.read(project, name)
     same_source = earlier and (earlier.build.source, earlier.build.revision) == (section.source, section.revision)
     commit = earlier.built_from.commit if earlier and same_source and not wheel else ""
-    with fetcher.cache.scratch() as work:
+    with context.cache.scratch() as work:
         if not wheel:
-            tree, commit = source_build.lay_out_source(fetcher, section, commit, work / "source")
-        wheels = [wheel] if wheel else source_build.run(fetcher, section, lock, commands, tree, work)
+            tree, commit = source_build.lay_out_source(context, section, commit, work / "source")
+        wheels = [wheel] if wheel else source_build.run(context, section, lock, commands, tree, work)
         receipt.write(project, name, section, source_build.provenance(project, section, lock, commit), wheels)
     say(f"Put {', '.join(each.name for each in wheels)} in {display_path(receipt.folder_of(project, name))}")
     relock(project, name, recipe, pins=lock.platforms)

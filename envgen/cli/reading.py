@@ -11,6 +11,7 @@ from envgen.cli.common import (
     examples,
     json_option,
     lock_name,
+    make_context,
     name_argument,
     platform_of,
     platform_option,
@@ -109,7 +110,7 @@ def diff(name: str | None, revision: str | None, form: str, as_json: bool) -> No
     if name and not revision and len(project.locks()) == 1 and name not in (*project.locks(), *project.recipes()):
         name, revision = None, name
     name, revision = lock_name(project, name), revision or "HEAD"
-    text = file_at(revision, project.lock_file(name))
+    text = file_at(make_context(project).processes, revision, project.lock_file(name))
     old = (
         None if text is None else file.loads(decode(text.encode("utf-8", "surrogateescape")), f"the lock at {revision}")
     )

@@ -13,12 +13,11 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from envgen import process
+from envgen.context import Context
 from envgen.errors import InputError
 from envgen.exporters.export import Export, image_name, named, variables_in
 from envgen.files import replacing_folder, sha256_of, write_text
 from envgen.formats import requirements, yamldoc
-from envgen.install import building
 from envgen.install.activation import ENTRY
 from envgen.install.stamp import STATE_DIR
 from envgen.lock import file, schema
@@ -26,6 +25,8 @@ from envgen.model.lock import Lock, Solution
 from envgen.model.packages import CondaPackage, PipPackage
 from envgen.model.platforms import family
 from envgen.project import Project
+from envgen.sources.package_files import is_on_this_machine
+from envgen.sources.source_trees import source_tree
 
 PREFIX = "/opt/env"
 # Debian 13's glibc refuses the executable stack that some older wheels ask for.
@@ -35,9 +36,9 @@ MARK = ".envgen-export"
 _NOT_SOURCE = {".git", ".envgen", ".venv", ".env", "__pycache__", "locks", MARK}
 
 
-def _source_files(folder: Path) -> list[Path]:
+def _source_files(context: Context, folder: Path) -> list[Path]:
     """What git would commit, if it knows the folder; in any case no environment, secrets file or earlier export."""
-    listed = process.attempt(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=folder)
+    listed = context.processes.run(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=folder)
     found = [folder / name for name in listed.stdout.split("\0") if name] or list(folder.rglob("*"))
     exports = [path.parent for path in found if path.name == MARK]
     return sorted(
@@ -56,20 +57,20 @@ def _plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 def _vendor_pip(export: Export, package: PipPackage, project: Path) -> PipPackage:
     """A package that only this machine can reach becomes a file in the folder."""
-    fetcher = export.fetcher
+    context = export.context
     package = dataclasses.replace(
         package, build_with=tuple(_vendor_pip(export, p, project) for p in package.build_with)
     )
-    if not (fetcher.is_on_this_machine(package) or package.commit):
+    if not (is_on_this_machine(package) or package.commit):
         return package
     target = project / "vendor" / (package.file or f"{package.name}.tar.bz2")
     target.parent.mkdir(parents=True, exist_ok=True)
     if package.file:
-        shutil.copyfile(fetcher.package_file(package), target)
+        shutil.copyfile(context.sources.packages.fetch(package), target)
     else:
-        with fetcher.cache.scratch() as scratch, tarfile.open(target, "w:bz2", dereference=True) as archive:
-            tree = building.source_tree(fetcher, package, scratch / "source")
-            for path in _source_files(tree):
+        with context.cache.scratch() as scratch, tarfile.open(target, "w:bz2", dereference=True) as archive:
+            tree = source_tree(context.sources, package, scratch / "source")
+            for path in _source_files(context, tree):
                 archive.add(path, f"source/{path.relative_to(tree)}", filter=_plain)
     part = requirements.fragment(package.location, "subdirectory") if package.file else ""
     return PipPackage(
@@ -85,11 +86,11 @@ def _vendor_pip(export: Export, package: PipPackage, project: Path) -> PipPackag
 
 
 def _vendor_conda(export: Export, package: CondaPackage, project: Path) -> CondaPackage:
-    if not export.fetcher.is_on_this_machine(package):
+    if not is_on_this_machine(package):
         return dataclasses.replace(package, groups=())
     target = project / "vendor/conda" / package.subdir / package.file
     target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(export.fetcher.package_file(package), target)
+    shutil.copyfile(export.context.sources.packages.fetch(package), target)
     return dataclasses.replace(package, channel="./vendor/conda", groups=())
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from envgen.context import Context
 from envgen.errors import InputError
 from envgen.lock.graph import select_groups
 from envgen.model.lock import Lock, Solution
 from envgen.model.packages import Package, PipPackage
 from envgen.model.recipe import DEFAULT_INDEX
-from envgen.sources.fetcher import Fetcher
 from envgen.sources.urls import MIRROR_TOKEN, public_channel, public_index
 
 
@@ -18,7 +18,7 @@ from envgen.sources.urls import MIRROR_TOKEN, public_channel, public_index
 class Export:
     name: str
     lock: Lock
-    fetcher: Fetcher
+    context: Context
     # The one to export; and for a format that holds several, all that were asked for.
     platform: str
     platforms: tuple[str, ...]
@@ -31,7 +31,7 @@ class Export:
 
     def cannot_carry(self, *losses: str) -> None:
         if said := [loss for loss in losses if loss]:
-            self.fetcher.report.warn(f"this format cannot carry {'; nor '.join(said)}")
+            self.context.report.warn(f"this format cannot carry {'; nor '.join(said)}")
 
     def lost_activation(self, *, variables: bool = True) -> str:
         paths = any(self.lock.on(platform).activation.search_paths for platform in self.platforms)
@@ -39,22 +39,23 @@ class Export:
         return " or ".join(parts + ["the activation by which the framework finds CUDA"] * paths)
 
     def urls(self, packages: list[Package]) -> dict[str, str]:
-        """Each file's address as this machine would fetch it, under its sha256, with no secret in it."""
+        """Each file's URL as this machine would fetch it, under its sha256, with no secret in it."""
         files = [package for package in packages if package.sha256]
-        addresses = self.fetcher.in_parallel(self.fetcher.locate, files)
-        urls = {package.sha256: address.for_a_file() for package, address in zip(files, addresses, strict=True)}
+        endpoints = self.context.sources.workers.map(self.context.sources.packages.locate, files)
+        urls = {
+            package.sha256: self.context.sources.urls.for_export(endpoint)
+            for package, endpoint in zip(files, endpoints, strict=True)
+        }
         mirrored = {
-            address.label
-            for address in addresses
-            if address.template not in ("", address.label)
-            and address.template
-            != (public_index() if address.label == DEFAULT_INDEX else public_channel(address.label))
+            endpoint.label
+            for endpoint in endpoints
+            if endpoint.template not in ("", endpoint.label)
+            and endpoint.template
+            != (public_index() if endpoint.label == DEFAULT_INDEX else public_channel(endpoint.label))
         }
         if mirrored:
             token = f", with {MIRROR_TOKEN} for its token" * any(MIRROR_TOKEN in url for url in urls.values())
-            self.fetcher.report.warn(
-                f"the addresses for {', '.join(sorted(mirrored))} are this machine's mirror's{token}"
-            )
+            self.context.report.warn(f"the URLs for {', '.join(sorted(mirrored))} are this machine's mirror's{token}")
         return urls
 
 

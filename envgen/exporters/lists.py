@@ -26,7 +26,7 @@ def _md5(export: Export, package: CondaPackage) -> str:
     if package.md5:
         return package.md5
     found = hashlib.md5(usedforsecurity=False)
-    with export.fetcher.package_file(package).open("rb") as file:
+    with export.context.sources.packages.fetch(package).open("rb") as file:
         while chunk := file.read(1 << 20):
             found.update(chunk)
     return found.hexdigest()
@@ -50,7 +50,7 @@ def conda_lock(export: Export, path: Path) -> str:
     overlay = [package for solution in solutions.values() for package in solution.pip]
     export.cannot_carry(export.lost_activation(), named([p for p in overlay if p.is_folder], "folders, left out"))
     if not path.name.endswith(("-lock.yml", "-lock.yaml")):
-        export.fetcher.report.warn("micromamba reads this format only under a name that ends in -lock.yml")
+        export.context.report.warn("micromamba reads this format only under a name that ends in -lock.yml")
     entries = [
         {
             **{"name": package.name, "version": package.version, "manager": package.manager, "platform": platform},
@@ -78,7 +78,7 @@ def conda_lock(export: Export, path: Path) -> str:
 def environment(export: Export, path: Path) -> str:
     solution, recipe = export.solution, export.lock.recipe
     export.cannot_carry("hashes", export.lost_activation(variables=False))
-    base = generated.way_back(path.absolute().parent, export.fetcher.root)
+    base = generated.way_back(path.absolute().parent, export.context.project.root)
     conda = [
         f"{'' if p.channel in recipe.channel_order else f'{p.channel}::'}{p.name}={p.version}={p.build}"
         for p in solution.conda
@@ -139,8 +139,11 @@ def pylock(export: Export, path: Path) -> str:
     solution, known = export.solution, PLATFORMS[export.platform]
     export.cannot_carry("the Conda half: install this over it")
     if not (path.name.startswith("pylock.") and path.suffix == ".toml" and path.name.count(".") <= 2):
-        export.fetcher.report.warn("installers read this format only as pylock.toml or pylock.NAME.toml")
-    urls, base = export.urls(list(solution.pip)), generated.way_back(path.absolute().parent, export.fetcher.root)
+        export.context.report.warn("installers read this format only as pylock.toml or pylock.NAME.toml")
+    urls, base = (
+        export.urls(list(solution.pip)),
+        generated.way_back(path.absolute().parent, export.context.project.root),
+    )
     return tomli_w.dumps(
         {
             "lock-version": "1.0",

@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 from envgen.errors import InputError
 from envgen.formats.requirements import parse_spec
 from envgen.model.requirements import PipSpec
+from envgen.model.versions import series
 
 _KEPT_HEADERS = ("Metadata-Version", "Name", "Version", "Requires-Python", "Requires-Dist", "Dynamic")
 
@@ -50,12 +51,23 @@ def _requirement(text: str) -> PipSpec | None:
     return None
 
 
-@functools.cache
+def admits_older_python(requires_python: str, version: str) -> bool:
+    """Whether it admits a Python 3 of an earlier series than this version's."""
+    return not SpecifierSet(normalize_specifiers(requires_python)).is_disjoint(SpecifierSet(f">=3,<{series(version)}"))
+
+
+@functools.lru_cache(maxsize=1 << 10)
 def admits_python(requires_python: str, version: str) -> bool:
     try:
         return SpecifierSet(normalize_specifiers(requires_python)).contains(version, prereleases=True)
     except InvalidSpecifier:
         return True
+
+
+def split_metadata_name(entry: str) -> tuple[str, str]:
+    """The name and version in `PySocks-1.7.1.dist-info` or `certifi-2021.5.30-py3.6.egg-info`."""
+    found = re.match(r"(.+?)(?:-(\d[^-]*)(?:-.*)?)?$", entry.rpartition(".")[0])
+    return (canonicalize_name(found[1]), found[2] or "") if found else ("", "")
 
 
 class Metadata:
@@ -95,9 +107,12 @@ class Metadata:
         lines, markers = [], []
         for line in filter(None, map(str.strip, requires_txt.splitlines())):
             if section := re.fullmatch(r"\[([^:]*):?(.*)\]", line):
-                markers = [f'extra == "{section[1]}"'] * bool(section[1]) + [f"({section[2]})"] * bool(section[2])
+                markers = [f'extra == "{section[1]}"'] if section[1] else []
+                if section[2]:
+                    markers.append(f"({section[2]})")
             else:
-                lines.append(f"Requires-Dist: {line}{' ; ' * bool(markers)}{' and '.join(markers)}\n")
+                condition = f" ; {' and '.join(markers)}" if markers else ""
+                lines.append(f"Requires-Dist: {line}{condition}\n")
         return self if self._all("Requires-Dist") else Metadata(f"{self}{''.join(lines)}")
 
     def needs(self, environment: Mapping[str, str]) -> Dependencies:

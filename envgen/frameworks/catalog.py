@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,6 +46,8 @@ class Family:
 class CudnnFloor:
     versions: str
     lowest: str
+    # The newest cuDNN that still runs on older GPUs.
+    last_without: str
     source: str
 
 
@@ -161,6 +164,17 @@ class Companion:
 
 
 @dataclass(frozen=True)
+class VariantIndex:
+    """Where a framework publishes the builds that PyPI lacks, such as `+cu118`."""
+
+    # With `{variant}` for the local version.
+    url: str
+    # A regular expression for the local versions that it has.
+    variants: str
+    packages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Framework:
     name: str
     title: str
@@ -185,6 +199,7 @@ class Framework:
     cuda_alias: str = ""
     nvcc_defines: tuple[str, ...] = ()
     companions: dict[str, Companion] = field(default_factory=dict)
+    variant_index: VariantIndex | None = None
     stubs: tuple[Bound, ...] = ()
     bounds: tuple[Bound, ...] = ()
 
@@ -233,3 +248,11 @@ def cuda() -> Cuda:
 def frameworks() -> dict[str, Framework]:
     found = (records.load_data_file(Framework, path) for path in sorted(_DATA.glob("*.yml")) if path.stem != "cuda")
     return {framework.name: framework for framework in found}
+
+
+def variant_page(package: str, variant: str) -> str:
+    """The page that lists a package's builds with this local version, if a framework's own index has them."""
+    for index in filter(None, (framework.variant_index for framework in frameworks().values())):
+        if package in index.packages and re.fullmatch(index.variants, variant):
+            return f"{index.url.format(variant=variant)}/{package}/"
+    return ""

@@ -7,9 +7,10 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
-from rattler import RepoDataRecord
-
+from envgen.backends.problems import CondaProblem
 from envgen.backends.rattler import specs as conda_specs
+from envgen.backends.rattler.records import ChannelRecord, versions_of
+from envgen.context import Context
 from envgen.errors import InputError, Unsolvable
 from envgen.formats import matchspec
 from envgen.formats.requirements import parse_spec
@@ -21,11 +22,10 @@ from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipRe
 from envgen.model.versions import pip_version, series
 from envgen.plan import planning
 from envgen.plan.virtual import virtual_packages
-from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.explain import clashing_requests
 from envgen.solve.releases import Releases
 from envgen.solve.target import Target
-from envgen.sources.fetcher import Fetcher
+from envgen.sources.channels import Channels
 from envgen.system.platform import host_platform
 
 _MOST_LOOSENED = 60
@@ -56,17 +56,17 @@ def _as_request(request: AnyRequest, spec: S) -> Request[S]:
 
 
 class _Checker:
-    def __init__(self, imported: ImportedRecipe, fetcher: Fetcher) -> None:
+    def __init__(self, imported: ImportedRecipe, context: Context) -> None:
         self.imported = imported
         self.unavailable: set[CondaSpec] = set()
         self.platform = imported.platforms[0] if imported.platforms else host_platform()
         recipe = dataclasses.replace(as_recipe(imported), conda=(), find_links=())
-        self.channels = Channels(fetcher, recipe)
+        self.channels = Channels(context.sources, recipe)
         self.pythons = self._pythons()
         assumed = virtual_packages(recipe, self.platform)
         system = assumed.get("__glibc") or assumed.get("__osx", "")
         self.indexes = [
-            Releases(fetcher, recipe, Target(self.platform, python, system), (), {}) for python in self.pythons
+            Releases(context, recipe, Target(self.platform, python, system), (), {}) for python in self.pythons
         ]
 
     def _pythons(self) -> list[str]:
@@ -79,17 +79,17 @@ class _Checker:
             return self._pythons()
         if not found:
             self.imported.note("unavailable", f"python {wanted}", "the channel has no such Python")
-        versions = [str(version) for version in sorted({record.version for record in found})]
+        versions = versions_of(found)
         final = (version for version in versions if re.fullmatch(r"3\.\d+\.\d+", version))
         return list({series(version): version for version in final}.values())[::-1]
 
-    def _usable(self, record: RepoDataRecord) -> bool:
-        on_python = [spec for spec in map(matchspec.parse, record.depends) if spec.name == "python"]
-        fits = not self.pythons or any(all(conda_specs.allows(s, python) for s in on_python) for python in self.pythons)
-        is_framework = any(record.name.normalized in each.conda for each in catalog.frameworks().values())
+    def _usable(self, record: ChannelRecord) -> bool:
+
+        fits = not self.pythons or any(map(record.runs_on, self.pythons))
+        is_framework = any(record.name in each.conda for each in catalog.frameworks().values())
         needs_gpu = is_framework and self.imported.keys.get("cuda") != "none" and self.platform == "linux-64"
-        is_metapackage = record.name.normalized not in {each.conda_build_of for each in catalog.frameworks().values()}
-        return fits and (not needs_gpu or is_metapackage or bool(re.search("cuda|gpu", str(record.build))))
+        is_metapackage = record.name not in {each.conda_build_of for each in catalog.frameworks().values()}
+        return fits and (not needs_gpu or is_metapackage or bool(re.search("cuda|gpu", record.build)))
 
     def on_channel(self, spec: CondaSpec) -> bool:
         records = self.channels.records(self.platform, [spec])
@@ -105,7 +105,7 @@ class _Checker:
         everything = self.channels.records(self.platform, [CondaSpec(spec.name)])
         loose = _looser(request.spec)
         is_python = not everything or any(
-            need.split()[0] in ("python", "tensorflow", "pytorch") for r in everything for need in r.depends
+            need.name in ("python", "tensorflow", "pytorch") for r in everything for need in r.depends
         )
         # NVIDIA's own packages on PyPI are not the same thing under the same name.
         movable = is_python and not matches_any(spec.name, (catalog.cuda().conda_only_with_cuda,))
@@ -119,7 +119,7 @@ class _Checker:
             imported.pip.append(_as_request(request, moved))
             imported.note("moved", request.spec, f"the channel lacks it, so it is now pip's `{moved}`", request.origin)
         else:
-            versions = [str(version) for version in sorted({r.version for r in everything if self._usable(r)})]
+            versions = versions_of(filter(self._usable, everything))
             span = f"the channel has {versions[0]} to {versions[-1]}" if versions else "the channel has none that fits"
             self._give_up(request, f"{span}, and nor has PyPI" if moved else span)
 
@@ -127,10 +127,10 @@ class _Checker:
         self.unavailable.add(request.spec)
         self.imported.note("unavailable", request.spec, why, request.origin)
 
-    def _settle_owners(self, records: Sequence[RepoDataRecord]) -> bool:
+    def _settle_owners(self, records: Sequence[ChannelRecord]) -> bool:
         """Conda may still bring in what pip is asked for, in a version that it lacks. Says whether any moved."""
         imported, before = self.imported, list(self.imported.conda)
-        solved = {record.name.normalized: record for record in records}
+        solved = {record.name: record for record in records}
         brought = {names().on_pypi(name): name for name in solved if not matches_any(name, names().not_python)}
         for request in list(imported.pip):
             spec = request.spec
@@ -139,7 +139,7 @@ class _Checker:
             if any(each.distribution(spec.name) for each in catalog.frameworks().values()):
                 self._follow_to_pip(owner, solved)
             elif not any(
-                spec.allows(pip_version(str(record.version))) and self._usable(record)
+                spec.allows(pip_version(record.version)) and self._usable(record)
                 for record in self.channels.records(self.platform, [CondaSpec(owner)])
             ):
                 imported.pip.remove(request)
@@ -148,11 +148,11 @@ class _Checker:
                 imported.note("guessed", request.spec, why, request.origin)
         return imported.conda != before
 
-    def _follow_to_pip(self, framework: str, solved: dict[str, RepoDataRecord]) -> None:
+    def _follow_to_pip(self, framework: str, solved: dict[str, ChannelRecord]) -> None:
         """What is built on Conda's framework cannot stay behind when the framework is pip's."""
         for request in list(self.imported.conda):
             spec = request.spec
-            needs = {need.split()[0] for need in solved[spec.name].depends} if spec.name in solved else set()
+            needs = {need.name for need in solved[spec.name].depends} if spec.name in solved else set()
             if framework in needs and (moved := _as_pip(spec)) and self.on_index(moved):
                 self.imported.conda.remove(request)
                 self.imported.pip.append(_as_request(request, moved))
@@ -206,7 +206,7 @@ class _Checker:
             self.imported.note("unavailable", request.spec, "PyPI has no such release for this Python", request.origin)
 
 
-def move_to_channels(imported: ImportedRecipe, fetcher: Fetcher, channels: Sequence[str]) -> None:
+def move_to_channels(imported: ImportedRecipe, context: Context, channels: Sequence[str]) -> None:
     for old in (channel for channel in imported.channels if channel not in channels):
         imported.note("dropped", old, f"this channel is replaced by {', '.join(channels)}")
     imported.channels, imported.is_locked = (
@@ -217,9 +217,9 @@ def move_to_channels(imported: ImportedRecipe, fetcher: Fetcher, channels: Seque
         if (spec := request.spec).channel:
             imported.conda[position] = dataclasses.replace(request, spec=spec.with_channel(""))
             imported.note("changed", request.spec, "it no longer names its channel", request.origin)
-    checker, listed = _Checker(imported, fetcher), list(imported.pip)
+    checker, listed = _Checker(imported, context), list(imported.pip)
     if checker.indexes:
-        fetcher.in_parallel(checker.indexes[0].project, {r.spec.name for r in listed if not r.spec.location})
+        context.sources.workers.map(checker.indexes[0].project, {r.spec.name for r in listed if not r.spec.location})
     for request in list(imported.conda):
         checker.conda(request)
     if not imported.pins and checker.pythons:

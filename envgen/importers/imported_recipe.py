@@ -21,7 +21,7 @@ from envgen.model.lock import Solution
 from envgen.model.recipe import DEFAULT_CHANNEL
 from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipRequest, PipSpec, Request, is_url
 from envgen.recipe.reader import MAX_INCLUDE_DEPTH, MAX_INCLUDES
-from envgen.redaction import holds_secret, redact
+from envgen.redaction import blank_literals, holds_secret
 from envgen.sources.urls import public_channel, public_index
 
 Action = Literal["dropped", "moved", "changed", "guessed", "unreadable", "unavailable", "unchecked"]
@@ -62,7 +62,7 @@ class ImportedRecipe:
     _included: list[Path] = field(default_factory=list)
 
     def note(self, action: Action, what: object, why: str, where: str = "") -> None:
-        self.notes.append(ImportNote(action, " ".join(redact(str(what)).split())[:200], why, where))
+        self.notes.append(ImportNote(action, " ".join(blank_literals(str(what)).split())[:200], why, where))
 
     def put_aside(self, action: Action, text: str, why: str, where: str) -> None:
         self.note(action, text, why, where)
@@ -73,7 +73,7 @@ class ImportedRecipe:
             return text
         self.had_login = True
         self.note("changed", text, f"a login is replaced by {TOKEN}; export that, or use ~/.netrc", where)
-        return redact(re.sub(r"(?<=://)([^/:@\s]+):[^/\s]+@", rf"\1:{TOKEN}@", text)).replace("***", TOKEN)
+        return blank_literals(re.sub(r"(?<=://)([^/:@\s]+):[^/\s]+@", rf"\1:{TOKEN}@", text)).replace("***", TOKEN)
 
     def channel_name(self, text: str, where: str) -> str:
         """A channel as a recipe names it. Which mirror serves it is the machine's business."""

@@ -14,13 +14,13 @@ from packaging.utils import canonicalize_name
 from envgen.errors import InputError
 from envgen.files import display_path
 from envgen.formats import matchspec, records, requirements, yamldoc
-from envgen.formats.metadata import Metadata
+from envgen.formats.metadata import Metadata, split_metadata_name
 from envgen.frameworks import catalog
 from envgen.frameworks.detection import frameworks_in
 from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.importers.lists import split_package_url
 from envgen.importers.names import matches_any, names
-from envgen.install.contents import Contents, Distribution, split_metadata_name
+from envgen.install.contents import Contents, Distribution
 from envgen.lock import schema
 from envgen.lock.graph import Graph, key_of
 from envgen.model.lock import Solution

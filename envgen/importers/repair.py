@@ -4,11 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-import sys
-import tempfile
-from pathlib import Path
 
-from envgen import process
 from envgen.errors import InputError
 from envgen.formats.requirements import Option
 from envgen.frameworks import catalog
@@ -20,7 +16,6 @@ from envgen.model.versions import pip_version
 from envgen.plan import planning
 from envgen.plan.refusals import Refusal, StubRelease, UnsupportedPython
 from envgen.recipe.reader import python_version
-from envgen.sources.urls import uv_program
 from envgen.system.platform import host_platform
 
 _WITH_BUILD = re.compile(r"=?=?(?P<version>[<>!~=]*\d[^= ]*[\w*]|\d)[= ](?P<build>[\w.+*]+)")
@@ -115,16 +110,6 @@ def _one_owner(imported: ImportedRecipe) -> None:
                 )
 
 
-def pytorch_page(flavour: str, project: str) -> str:
-    """Where PyTorch publishes a build, as uv knows it. Offline, uv only logs the address that it would ask."""
-    command = [uv_program(), "pip", "install", "--dry-run", "--offline", "--no-cache", "--no-config", "--verbose"]
-    command += [f"--python={sys.executable}", "--target=.", f"--torch-backend={flavour}", "--no-deps", f"{project}==0"]
-    with tempfile.TemporaryDirectory() as folder:
-        said = process.attempt(command, env=process.environment_without("UV_", "RUST_LOG"), cwd=Path(folder)).stderr
-    found = re.search(rf"https://\S+/{re.escape(flavour)}/{re.escape(project)}/", said)
-    return found[0] if found else ""
-
-
 def _sources_for_local_versions(imported: ImportedRecipe) -> None:
     given = imported.source_urls
     for request in imported.pip:
@@ -132,7 +117,7 @@ def _sources_for_local_versions(imported: ImportedRecipe) -> None:
         local = re.search(r"\+([\w.]+)", spec.specifier)
         if not local or any(local[1] in option.value or option.name == "find-links" for option in given):
             continue
-        if page := pytorch_page(local[1], spec.name):
+        if page := catalog.variant_page(spec.name, local[1]):
             # Its own page, not the whole index, which would also shadow numpy and others with old copies.
             imported.pip_options.append(Option("find-links", page))
             imported.note("guessed", request.spec, f"PyPI has no such build, so it comes from {page}", request.origin)

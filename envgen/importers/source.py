@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from envgen import process
 from envgen.errors import InputError
 from envgen.files import MAX_TEXT_BYTES, display_path, read_text
 from envgen.formats import requirements, values
 from envgen.importers import lists, pinned
 from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.importers.names import names
+from envgen.local_context import LocalContext
 from envgen.lock.file import MAX_LOCK_BYTES
 
 
@@ -56,11 +56,11 @@ def read(root: Path, path: Path) -> ImportedRecipe:
     return imported
 
 
-def date_of(path: Path, as_of: str) -> str:
+def date_of(context: LocalContext, path: Path, as_of: str) -> str:
     """A date as given; or for `git`, that of the file's last commit."""
     if as_of != "git":
         return values.date(as_of)
-    done = process.attempt(["git", "log", "-1", "--format=%cs", "--", path.name], cwd=path.absolute().parent)
+    done = context.processes.run(["git", "log", "-1", "--format=%cs", "--", path.name], cwd=path.absolute().parent)
     if not done.stdout.strip():
         raise InputError(f"git has no commit of {display_path(path)}", "give a date instead, like --as-of 2021-06-30")
     return done.stdout.strip()

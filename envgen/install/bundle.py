@@ -15,6 +15,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from envgen.context import Context
 from envgen.errors import EnvgenError, InputError
 from envgen.files import decode, display_path
 from envgen.formats import records, yamldoc
@@ -22,7 +23,6 @@ from envgen.lock import file, schema
 from envgen.model.lock import Lock, Solution
 from envgen.model.packages import Package, PipPackage
 from envgen.project import LOCK_FILE, checked_name
-from envgen.sources.fetcher import Fetcher
 from envgen.system.platform import host_platform
 
 FORMAT = 1
@@ -90,7 +90,7 @@ class Bundle:
             raise zipfile.BadZipFile
         return decode(self.archive.read(name))
 
-    def unpack(self, fetcher: Fetcher, solution: Solution) -> dict[str, PipPackage]:
+    def unpack(self, context: Context, solution: Solution) -> dict[str, PipPackage]:
         """Put this solution's files in the cache, checking each. Returns the wheels that stand in for sources."""
         built, present = self.manifest.built, set(self.archive.namelist())
         packages: list[Package] = [*solution.conda, *(built.get(package.identity, package) for package in solution.pip)]
@@ -100,13 +100,15 @@ class Bundle:
         def keep(package: Package) -> None:
             try:
                 with self.archive.open(_member(package)) as source:
-                    fetcher.keep(iter(lambda: source.read(1 << 20), b""), package.file, package.sha256, self.label)
+                    context.cache.add_stream(
+                        iter(lambda: source.read(1 << 20), b""), package.file, package.sha256, self.label
+                    )
             except (zipfile.BadZipFile, EOFError):
                 raise EnvgenError(f"{package.file} is damaged in {self.label}", "copy the bundle again") from None
 
-        fetcher.report.step(f"Unpacking {self.label}")
+        context.report.step(f"Unpacking {self.label}")
         for package in packages:
-            if not fetcher.cached(package.sha256, package.file):
+            if not context.cache.find_file(package.sha256, package.file):
                 keep(package)
-        fetcher.bundled.update(package.sha256 for package in packages)
+        context.sources.packages.bundled.update(package.sha256 for package in packages)
         return built

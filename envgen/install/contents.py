@@ -13,18 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from packaging.utils import canonicalize_name
-
 from envgen.files import sha256_of
+from envgen.formats.metadata import split_metadata_name
 from envgen.install.stamp import site_packages
 
 METADATA_SUFFIXES = (".dist-info", ".egg-info", ".egg-link", ".egg")
-
-
-def split_metadata_name(entry: str) -> tuple[str, str]:
-    """The name and version in `PySocks-1.7.1.dist-info` or `certifi-2021.5.30-py3.6.egg-info`."""
-    found = re.match(r"(.+?)(?:-(\d[^-]*)(?:-.*)?)?$", entry.rpartition(".")[0])
-    return (canonicalize_name(found[1]), found[2] or "") if found else ("", "")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,9 @@ from pathlib import Path
 
 from envgen.errors import EnvgenError
 from envgen.files import write_text
+from envgen.local_context import LocalContext
 from envgen.model.lock import CUDA_TREE, LINKS_DIR, Solution
+from envgen.system.host_cuda import HostCuda
 
 
 def _link(prefix: Path, folder: Path, sources: Iterable[Path], name: str = "") -> None:
@@ -27,9 +29,8 @@ def _link(prefix: Path, folder: Path, sources: Iterable[Path], name: str = "") -
             link.symlink_to(os.path.relpath(source, folder) if source.is_relative_to(prefix) else source.absolute())
 
 
-def _add_host_libraries(prefix: Path, solution: Solution) -> None:
+def _add_host_libraries(host: HostCuda, prefix: Path, solution: Solution) -> None:
     """A host's toolkit is often in a folder that the loader does not search."""
-    from envgen.system import host
 
     for stack in (stack for stack in solution.stacks if stack.cuda_from == "system"):
         for found in filter(None, (host.find_library(name, stack.cuda) for name in stack.libraries)):
@@ -38,10 +39,9 @@ def _add_host_libraries(prefix: Path, solution: Solution) -> None:
             _link(prefix, prefix / CUDA_TREE / "lib64", [found, *kin])
 
 
-def _add_compiler(prefix: Path, host_toolkit: str) -> None:
-    from envgen.system import host
+def _add_compiler(host: HostCuda, prefix: Path, host_toolkit: str) -> None:
 
-    tree, nvcc = prefix / CUDA_TREE, '"$(dirname "$0")/../../../../bin/nvcc"' * (prefix / "bin/nvcc").exists()
+    tree, nvcc = prefix / CUDA_TREE, '"$(dirname "$0")/../../../../bin/nvcc"' if (prefix / "bin/nvcc").exists() else ""
     if home := host_toolkit and host.toolkits(host_toolkit).get(host_toolkit):
         nvcc = shlex.quote(str(home / "bin/nvcc"))
         _link(prefix, tree / "include", sorted(home.glob("include/*")))
@@ -55,7 +55,7 @@ def _add_compiler(prefix: Path, host_toolkit: str) -> None:
         _link(prefix, library.parent, [library], re.sub(r"\.so\..*", ".so", library.name))
 
 
-def make(prefix: Path, solution: Solution) -> None:
+def make(context: LocalContext, prefix: Path, solution: Solution) -> None:
     home, activation = prefix / LINKS_DIR, solution.activation
     if not home.resolve().is_relative_to(prefix):
         raise EnvgenError(f"a package made {LINKS_DIR} a link out of the environment", "remove that package")
@@ -63,9 +63,9 @@ def make(prefix: Path, solution: Solution) -> None:
     for name, patterns in activation.links.items():
         _link(prefix, home / name, (path for pattern in patterns for path in sorted(prefix.glob(pattern))))
     if solution.uses_host_cuda:
-        _add_host_libraries(prefix, solution)
+        _add_host_libraries(HostCuda(context), prefix, solution)
     if activation.locations:
-        _add_compiler(prefix, activation.host_toolkit)
+        _add_compiler(HostCuda(context), prefix, activation.host_toolkit)
     for alias in activation.aliases:
         _link(prefix, prefix / CUDA_TREE, ())
         _link(prefix, (home / alias).parent, [prefix / CUDA_TREE], Path(alias).name)

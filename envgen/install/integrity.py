@@ -17,13 +17,13 @@ from envgen.model.lock import Solution
 from envgen.model.requirements import Manager
 
 _REWRITTEN = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
-REPLACED_BY_PIP = "was removed or replaced by pip"
 
 
 class Difference(NamedTuple):
     manager: Manager
     name: str
     problem: str
+    replaced_by_pip: bool = False
 
     def __str__(self) -> str:
         return f"{self.name} ({self.manager}) {self.problem}"
@@ -38,7 +38,7 @@ def package_differences(prefix: Path, contents: Contents, solution: Solution, st
             has = f"{record.data.get('version')} {record.data.get('build')}"
             found.append(Difference("conda", package.name, f"is {has}, not the locked {package.file}"))
         elif not all((prefix / entry).exists() for entry in record.metadata_entries):
-            found.append(Difference("conda", package.name, REPLACED_BY_PIP))
+            found.append(Difference("conda", package.name, "was removed or replaced by pip", replaced_by_pip=True))
     strays = contents.conda.keys() - {package.name for package in solution.conda}
     found += [Difference("conda", name, "is not in the lock") for name in sorted(strays)]
 
@@ -79,7 +79,7 @@ def _size(path: str) -> int:
         return -1
 
 
-def off_size(prefix: Path, record: CondaRecord) -> list[str]:
+def wrong_sizes(prefix: Path, record: CondaRecord) -> list[str]:
     """A Conda package's files that are gone or have another size: far cheaper to find than another hash."""
     found = []
     for entry in (record.data.get("paths_data") or {}).get("paths", ()):

@@ -7,12 +7,12 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from envgen import process
 from envgen.files import write_text
 from envgen.install.shells import ACTIVATE_THEN_EXEC, DIALECTS, Variable
+from envgen.local_context import LocalContext
 
 DEACTIVATE = "envgen_deactivate"
 _CHANGED = "_ENVGEN_CHANGED"
@@ -20,9 +20,9 @@ _OLD = "_ENVGEN_OLD_"
 _NOT_ACTIVATION = re.compile(r"_|SHLVL|PWD|OLDPWD|PS1|_ENVGEN_.*|.*\W.*|\d.*", re.DOTALL)
 
 
-def _outside() -> dict[str, str]:
-    """This process's variables as they were before any `envgen activate`."""
-    env = dict(os.environ)
+def _outside(environ: Mapping[str, str]) -> dict[str, str]:
+    """The variables as they were before any `envgen activate`."""
+    env = dict(environ)
     for name in env.pop(_CHANGED, "").split():
         env.pop(name, None)
         if _OLD + name in env:
@@ -42,9 +42,9 @@ def _declared_variables(prefix: Path) -> dict[str, str]:
     return {name: str(value) for name, value in found.items() if name != "PATH" and value != "***unset***"}
 
 
-def command_in(prefix: Path, command: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+def command_in(environ: Mapping[str, str], prefix: Path, command: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """The arguments and variables that run a command in the activated prefix, as one process."""
-    env = _outside()
+    env = _outside(environ)
     env.pop("PYTHONHOME", None)
     env.pop("VIRTUAL_ENV", None)
     env.update(_declared_variables(prefix), CONDA_PREFIX=str(prefix), CONDA_DEFAULT_ENV=prefix.name)
@@ -55,22 +55,24 @@ def command_in(prefix: Path, command: Sequence[str]) -> tuple[list[str], dict[st
     return [shell, *options, "-c", ACTIVATE_THEN_EXEC, "envgen", *command], env
 
 
-def variables_in(prefix: Path) -> dict[str, str]:
-    command, env = command_in(prefix, ["/usr/bin/env", "-0"])
-    listed = process.run(command, "an activation script failed", env=env)
+def variables_in(context: LocalContext, prefix: Path) -> dict[str, str]:
+    command, env = command_in(context.settings.environ, prefix, ["/usr/bin/env", "-0"])
+    listed = context.processes.output(command, "an activation script failed", env=env)
     return {name: value for name, _, value in (entry.partition("=") for entry in listed.split("\0") if entry)}
 
 
-def activation_code(prefix: Path, label: str, shell: str) -> str:
-    """What bash does on activation, spelt out for any shell, with a function that undoes it."""
+def activation_code(context: LocalContext, prefix: Path, label: str, shell: str) -> str:
+    """What bash does on activation, written out for any shell, with a function that undoes it."""
     dialect = DIALECTS[shell]
-    before, after = _outside(), variables_in(prefix)
+    before, after = _outside(context.settings.environ), variables_in(context, prefix)
     names = sorted(
         name
         for name in {*before, *after}
         if before.get(name) != after.get(name) and not _NOT_ACTIVATION.fullmatch(name)
     )
-    active = (name for name in os.environ.get(_CHANGED, "").split() if not _NOT_ACTIVATION.fullmatch(name))
+    active = (
+        name for name in context.settings.environ.get(_CHANGED, "").split() if not _NOT_ACTIVATION.fullmatch(name)
+    )
     lines = [dialect.put_back(name, _OLD + name) for name in active]
     for name in names:
         lines.append(dialect.save(name, _OLD + name))
@@ -86,12 +88,12 @@ def activation_code(prefix: Path, label: str, shell: str) -> str:
     return "\n".join([*lines, dialect.mark_prompt(label)]) + "\n"
 
 
-def subshell(prefix: Path, label: str, program: str, startup: Path) -> tuple[list[str], dict[str, str]]:
+def subshell(context: LocalContext, prefix: Path, label: str, program: str) -> tuple[list[str], dict[str, str]]:
     """An interactive shell. It activates after the user's own start-up file, which may reset PATH."""
-    shell, env = Path(program).name, dict(os.environ)
+    shell, env = Path(program).name, dict(context.settings.environ)
     if shell not in DIALECTS or not os.isatty(0):
-        return command_in(prefix, [program])
-    code = activation_code(prefix, label, shell)
+        return command_in(env, prefix, [program])
+    code, startup = activation_code(context, prefix, label, shell), context.cache.root / "shell"
     if shell == "fish":
         return [program, "--init-command", code], env
     env["_ENVGEN_CODE"] = code

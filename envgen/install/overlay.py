@@ -5,73 +5,30 @@ from __future__ import annotations
 import contextlib
 import glob
 import json
-import os
-import re
 import shutil
 import zipfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
+from installer import install as install_wheel
+from installer.destinations import SchemeDictionaryDestination
+from installer.sources import WheelFile
 from packaging.version import Version
 
-from envgen import process
-from envgen.cache import Cache
+from envgen.backends import uv
+from envgen.context import Context
 from envgen.errors import EnvgenError
 from envgen.files import write_text
 from envgen.formats.requirements import fragment, split_git
 from envgen.install.contents import Distribution
 from envgen.install.stamp import site_packages
+from envgen.model.interpreter import Interpreter
 from envgen.model.packages import PipPackage
 from envgen.model.versions import series
-from envgen.sources.urls import uv_program
-
-OLDEST_FOR_UV = Version("3.6")
-FROM_LISTED_FILES = ("--no-index", "--no-deps", "--require-hashes", "--requirement=wheels.txt")
 
 
-@dataclass(frozen=True)
-class Interpreter:
-    """A Python to install into or build with. `base` is the prefix that has its standard library."""
-
-    prefix: Path
-    base: Path
-    version: str
-    env: Mapping[str, str]
-    # Equal for two environments only if a wheel built in one is right for the other.
-    identity: str
-    may_run: bool = True
-
-    @property
-    def python(self) -> Path:
-        return self.prefix / "bin" / "python"
-
-
-def without_installer_settings(env: Mapping[str, str]) -> dict[str, str]:
-    dropped = ("UV_", "PIP_", "PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV")
-    kept = {name: value for name, value in env.items() if not name.startswith(dropped) or name == "UV_LINK_MODE"}
-    return {**kept, "PIP_CONFIG_FILE": os.devnull, "PYTHONNOUSERSITE": "1"}
-
-
-def uv(cache: Cache, *arguments: str | Path) -> list[str | Path]:
-    common = ["--no-config", "--no-python-downloads", "--color=never", f"--cache-dir={cache.folder('uv')}"]
-    return [uv_program(), *arguments, *common]
-
-
-def requirements_for(wheels: Sequence[Path]) -> str:
-    """By name, not by path, or `pip freeze` would show the cache's paths."""
-    lines = []
-    for wheel in wheels:
-        name, version = wheel.name.split("-")[:2]
-        lines += [f"--find-links {wheel.parent.as_uri()}", f"{name}=={version} --hash=sha256:{wheel.parent.name}"]
-    return "\n".join(lines)
-
-
-def _install_unrun(target: Interpreter, wheel: Path) -> None:
+def _install_without_python(target: Interpreter, wheel: Path) -> None:
     """Without starting the environment's Python, as uv would. The files are copies, not links."""
-    from installer import install as install_wheel
-    from installer.destinations import SchemeDictionaryDestination
-    from installer.sources import WheelFile
 
     prefix, python = target.prefix, f"python{series(target.version)}"
     site = next(iter(site_packages(prefix)), prefix / "lib" / python / "site-packages")
@@ -93,26 +50,21 @@ def _install_unrun(target: Interpreter, wheel: Path) -> None:
         raise EnvgenError(f"cannot install {wheel.name}: {error}", "mend the cause and run it again") from None
 
 
-def install(cache: Cache, target: Interpreter, wheels: Sequence[Path], *, distrust_cache: bool = False) -> None:
-    """Install wheels from the cache, where each lies alone in a folder named by its sha256."""
-    if not wheels or not target.may_run or Version(target.version) < OLDEST_FOR_UV:
+def install(context: Context, target: Interpreter, wheels: Sequence[Path], *, unpack_again: bool = False) -> bool:
+    """Install wheels from the cache. Says whether they were unpacked afresh, as after uv finds its copy damaged."""
+    if not wheels or not target.may_run or Version(target.version) < uv.OLDEST_PYTHON:
         for wheel in wheels:
-            _install_unrun(target, wheel)
-        return
-    env = without_installer_settings(target.env)
-    if distrust_cache:
-        names = [wheel.name.partition("-")[0] for wheel in wheels]
-        process.run(uv(cache, "cache", "clean", *names), "cannot clear uv's cache", env=env)
-    with cache.scratch() as scratch:
-        (scratch / "wheels.txt").write_text(requirements_for(wheels))
-        command = uv(cache, "pip", "install", f"--python={target.python}", *FROM_LISTED_FILES)
-        done = process.attempt([*command, *["--reinstall"] * distrust_cache], env=env, cwd=scratch)
-    if done.returncode and not distrust_cache and re.search("cache entry|from the cache|wheel is invalid", done.stderr):
-        install(cache, target, wheels, distrust_cache=True)
-    elif done.returncode:
-        raise EnvgenError(
-            f"cannot install the pip overlay:\n{process.tail(done.stderr)}", "mend the cause and run it again"
-        )
+            _install_without_python(target, wheel)
+        return True
+    try:
+        uv.install(context, target, wheels, unpack_again=unpack_again)
+    except uv.InstallFailed as error:
+        if unpack_again or not error.cache_is_suspect:
+            raise
+        context.log.info(error.message)
+        uv.install(context, target, wheels, unpack_again=True)
+        return True
+    return unpack_again
 
 
 def note_origin(installed: Distribution, package: PipPackage, folder: Path) -> None:

@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from envgen.cache import Cache
+from envgen.context import Context
 from envgen.errors import EnvgenError, InputError
 from envgen.frameworks import catalog
 from envgen.install import stamp
 from envgen.model.lock import CUDA_TREE, LINKS_DIR, Stack
 from envgen.model.versions import within
 from envgen.native import architectures
-from envgen.reporting import Reporter
 from envgen.system import host
+from envgen.system.host_cuda import HostCuda
 from envgen.verify import probing
 from envgen.verify.probing import ProbeTarget
 
@@ -42,7 +42,7 @@ class Flags:
     def _variables(self) -> dict[str, str]:
         """Each as words for a shell to read."""
         words = {
-            name: value if isinstance(value, list) else [value] * bool(value) for name, value in vars(self).items()
+            name: value if isinstance(value, list) else [value] if value else [] for name, value in vars(self).items()
         }
         return {f"ENVGEN_{name.upper()}": shlex.join(value) for name, value in words.items()}
 
@@ -67,62 +67,66 @@ def pick_stack(stacks: Sequence[Stack], chosen: str | None) -> Stack:
     return fitting[0]
 
 
-def _told(target: ProbeTarget, stack: Stack, cache: Cache) -> dict[str, list[str]]:
+def _ask_framework(context: Context, target: ProbeTarget, stack: Stack) -> dict[str, list[str]]:
     """What the framework itself says. Importing it takes seconds, and a Makefile asks on every run."""
     key = ("flags", stack.framework, str(target.prefix), stamp.listing(target.prefix)) if target.prefix else ()
-    told: dict[str, list[str]] | None = cache.get(*key) if key else None
-    if told is None:
-        answer = probing.ask(target, {"framework": stack.framework}, ["flags"])["flags"]
-        if "error" in answer:
-            problem = f"{stack.package} cannot be imported: {probing.error_summary(answer['error'])}"
+    answer: dict[str, list[str]] | None = context.cache.get(*key) if key else None
+    if answer is None:
+        step = probing.ask(context, target, {"framework": stack.framework}, ["flags"])["flags"]
+        if "error" in step:
+            problem = f"{stack.package} cannot be imported: {probing.error_summary(step['error'])}"
             raise EnvgenError(problem, "`envgen verify` says more")
-        told = {**answer["result"], "root": [answer["result"]["root"]]}
+        answer = {**step["result"], "root": [step["result"]["root"]]}
         if key:
-            cache.put(told, *key)
-    return told
+            context.cache.put(answer, *key)
+    return answer
 
 
-def _cuda_home(target: ProbeTarget, stack: Stack, report: Reporter) -> Path | None:
+def _cuda_home(context: Context, target: ProbeTarget, stack: Stack) -> Path | None:
     if target.prefix and (target.prefix / CUDA_TREE / "bin/nvcc").exists():
         return target.prefix / CUDA_TREE
-    found = host.toolkits(stack.cuda)
+    found = HostCuda(context).toolkits(stack.cuda)
     if stack.cuda not in found:
         fix = (
             "add `toolchain: true` to the recipe" if catalog.cuda().family(stack.cuda).conda_compiler else "install it"
         )
-        report.note(f"there is no nvcc {stack.cuda}, so only CPU code can be compiled; {fix}")
+        context.report.note(f"there is no nvcc {stack.cuda}, so only CPU code can be compiled; {fix}")
     return found.get(stack.cuda)
 
 
-def flags_of(target: ProbeTarget, stack: Stack, capabilities: Sequence[str], cache: Cache, report: Reporter) -> Flags:
-    framework, told = catalog.frameworks()[stack.framework], _told(target, stack, cache)
-    declared = [found[1] for flag in told["compile"] if (found := re.fullmatch(r"--?std=c\+\+(\w+)", flag))]
+def flags_of(context: Context, target: ProbeTarget, stack: Stack, capabilities: Sequence[str]) -> Flags:
+    framework, answer = catalog.frameworks()[stack.framework], _ask_framework(context, target, stack)
+    declared = [found[1] for flag in answer["compile"] if (found := re.fullmatch(r"--?std=c\+\+(\w+)", flag))]
     listed = (standard for versions, standard in framework.cxx_standards.items() if within(stack.version, versions))
     standard = declared[0] if declared else next(listed)
-    common = [f"-std=c++{standard}", *(flag for flag in told["compile"] if "std=" not in flag)]
+    common = [f"-std=c++{standard}", *(flag for flag in answer["compile"] if "std=" not in flag)]
     if target.prefix and (target.prefix / LINKS_DIR / "include").is_dir():
         common.append(f"-I{target.prefix / LINKS_DIR / 'include'}")
     abi = next((flag[-1] for flag in common if "_GLIBCXX_USE_CXX11_ABI" in flag), "1")
     cxx = target.env.get("CXX") or "c++"
     cxx = shutil.which(cxx, path=target.env.get("PATH")) or cxx
-    flags = Flags(stack.framework, stack.version, told["root"][0], cxx, standard, abi, [*common, "-fPIC"], told["link"])
+    flags = Flags(
+        stack.framework, stack.version, answer["root"][0], cxx, standard, abi, [*common, "-fPIC"], answer["link"]
+    )
     if not stack.cuda:
         return flags
     cuda = stack.cuda
-    if home := _cuda_home(target, stack, report):
+    if home := _cuda_home(context, target, stack):
         flags.cuda_home, flags.nvcc = str(home), str(home / "bin/nvcc")
         flags.cxxflags.append(f"-I{home / 'include'}")
         flags.cuda_ldflags = [f"-L{home / 'lib64'}", f"-Wl,-rpath,{home / 'lib64'}", "-lcudart"]
         common.append(f"-I{home / 'include'}")
-        cuda = host.nvcc_version(home / "bin/nvcc") or cuda
-    wanted = capabilities or [gpu.capability for gpu in host.probe(Path.cwd()).gpus]
+        cuda = HostCuda(context).nvcc_version(home / "bin/nvcc") or cuda
+    wanted = capabilities or [gpu.capability for gpu in host.probe(context, target.python.parent).gpus]
     if not wanted:
         build, possible = framework.build_for(stack.version, stack.cuda), architectures.buildable(cuda)
         wanted = [each for each in (build.sass if build else possible) if each in possible]
-        report.note("there is no GPU here, so the architectures are the framework's own; see --compute-capability")
+        context.report.note(
+            "there is no GPU here, so the architectures are the framework's own; see --compute-capability"
+        )
     chosen = architectures.choose(wanted, cuda)
     for warning in chosen.warnings:
-        report.warn(warning)
+        context.report.warn(warning)
     flags.capabilities, flags.archflags = chosen.capabilities, chosen.flags
     defines = [f"-D{name}" for name in framework.nvcc_defines]
     flags.nvccflags = [*common, *defines, "--expt-relaxed-constexpr", "-Xcompiler=-fPIC", *chosen.flags]

@@ -1,30 +1,27 @@
-"""Builds during locking: the target's Python on this machine, and what sources need around it."""
+"""Builds during locking: the target's Python on this machine, and what each source needs in order to build."""
 
 from __future__ import annotations
 
 import dataclasses
-import os
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from envgen.errors import EnvgenError, InputError, Unsolvable
-from envgen.files import digest
+from envgen.backends.problems import CondaProblem
+from envgen.errors import EnvgenError, Unsolvable
 from envgen.formats import matchspec
-from envgen.formats.requirements import parse_spec
-from envgen.install import building, restore, stamp
-from envgen.install.overlay import Interpreter
 from envgen.lock.graph import Graph
+from envgen.model.interpreter import Interpreter
 from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
-from envgen.model.recipe import Recipe
-from envgen.model.requirements import CondaSpec
+from envgen.model.requirements import CondaSpec, PipSpec
 from envgen.model.versions import series
 from envgen.plan.virtual import virtual_packages
-from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.engine import RattlerEngine
-from envgen.solve.pip_half import Ask, Overlay, PipHalf
+from envgen.solve.overlay import Overlay, OverlayRequest
+from envgen.solve.pip_half import PipHalf
 from envgen.solve.releases import Releases
+from envgen.solve.solver_context import SolverContext
 from envgen.solve.source_reader import SourceReader
 from envgen.solve.target import Target
 from envgen.system.platform import host_platform
@@ -33,30 +30,24 @@ _MAX_NESTING = 4
 
 
 class BuildEnvironments:
-    def __init__(
-        self,
-        channels: Channels,
-        recipe: Recipe,
-        target: Target,
-        conda: tuple[CondaPackage, ...],
-        run_code: bool,
-    ) -> None:
-        self.channels = channels
-        self.fetcher = channels.fetcher
-        self.recipe = dataclasses.replace(recipe, no_binary=(), only_binary=(), no_build_isolation=())
+    def __init__(self, solver: SolverContext, target: Target, conda: tuple[CondaPackage, ...]) -> None:
+        self.context = solver.context
+        self.channels = solver.channels
+        self.installer = solver.installer
+        self.run_code = solver.run_code
+        self.recipe = dataclasses.replace(solver.recipe, no_binary=(), only_binary=(), no_build_isolation=())
         self.target = target
         self.conda = conda
-        self.run_code = run_code
         self._releases: dict[Target, Releases] = {}
         self._python: tuple[Interpreter, Target] | None = None
         self._lock = threading.Lock()
 
     def reader(self, nesting: int = 0) -> SourceReader:
-        def python_with(requires: Sequence[str], folder: Path) -> Interpreter:
+        def python_with(requires: Sequence[PipSpec], folder: Path) -> Interpreter:
             python, target = self.python()
-            return building.isolate(self.fetcher, python, self.build_set(requires, target, {}, nesting + 1), folder)
+            return self.installer.isolated(python, self.build_set(requires, target, {}, nesting + 1), folder)
 
-        return SourceReader(self.fetcher, self.target, python_with, self.run_code)
+        return SourceReader(self.context, self.target, python_with, self.run_code)
 
     def python(self) -> tuple[Interpreter, Target]:
         """Python alone, in the cache. For another platform's lock it is this platform's build."""
@@ -67,17 +58,7 @@ class BuildEnvironments:
                 packages = self.conda if platform == self.target.platform else self._solve_for_host(platform, virtual)
                 needed = {e.target.name for e in Graph(Solution(conda=packages)).walk([CondaSpec("python")])}
                 solution = Solution(conda=tuple(package for package in packages if package.name in needed))
-                identity = digest(*(package.sha256 for package in solution.conda))
-                prefix = (self.fetcher.cache.folder("pythons") / identity[:16]).resolve()
-                if not stamp.is_current(prefix, stamp.wanted(identity, (), run_code=True)):
-                    self.fetcher.report.step(f"Setting up Python {solution.python.version} to read sources with")
-                    restore.restore(self.fetcher, restore.Job(prefix, solution, lock_sha256=identity))
-                env = {
-                    **os.environ,
-                    "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
-                }
-                python = Interpreter(prefix, prefix, solution.python.version, env, identity)
-                self._python = python, Target.of(platform, solution.python, virtual)
+                self._python = self.installer.shared_python(solution), Target.of(platform, solution.python, virtual)
             return self._python
 
     def _solve_for_host(self, platform: str, virtual: Mapping[str, str]) -> tuple[CondaPackage, ...]:
@@ -88,26 +69,27 @@ class BuildEnvironments:
             )
         except Unsolvable:
             raise EnvgenError(
-                f"reading an sdist takes {python} on this machine, and the channels have none for {platform}",
+                f"source an sdist takes {python} on this machine, and the channels have none for {platform}",
                 f"lock on {self.target.platform}, or take that package from Conda",
             ) from None
 
     def build_set(
-        self, requires: Sequence[str], target: Target, preferred: Mapping[str, str], nesting: int = 0
+        self, requires: Sequence[PipSpec], target: Target, preferred: Mapping[str, str], nesting: int = 0
     ) -> tuple[PipPackage, ...]:
         """The packages that meet a source's build requirements."""
         if nesting > _MAX_NESTING:
-            raise EnvgenError(f"the build requirements {', '.join(requires)} need one another in order to build")
+            raise EnvgenError(
+                f"the build requirements {', '.join(map(str, requires))} need one another in order to build"
+            )
+        roots = tuple(spec for spec in requires if spec.applies(target.markers))
+        releases = self._releases.setdefault(target, Releases(self.context, self.recipe, target, (), {}))
         try:
-            roots = tuple(spec for spec in map(parse_spec, requires) if spec.applies(target.markers))
-        except InputError as error:
-            raise EnvgenError(f"a source has a bad build requirement: {error.message}") from None
-        releases = self._releases.setdefault(target, Releases(self.fetcher, self.recipe, target, (), {}))
-        try:
-            found = PipHalf(RattlerEngine(), releases, self.reader(nesting)).resolve(Ask(roots, (), preferred))
+            found = PipHalf(RattlerEngine(self.context), releases, self.reader(nesting)).resolve(
+                OverlayRequest(roots, (), preferred)
+            )
         except Unsolvable as error:
             raise EnvgenError(
-                f"the build requirements {', '.join(requires)} cannot be met:\n    {error.message}",
+                f"the build requirements {', '.join(map(str, requires))} cannot be met:\n    {error.message}",
                 "pin a release that has a wheel, or take the package from Conda",
             ) from None
         packages = self.with_build_sets(found, target, preferred, (), nesting + 1)
@@ -140,5 +122,4 @@ class BuildEnvironments:
             )
         rest = tuple(package for package in self.with_build_sets(overlay, self.target, {}, ()) if package.isolated)
         solution = Solution(conda=self.conda, pip=rest)
-        restore.restore(self.fetcher, restore.Job(folder.resolve(), solution, self.recipe.variables))
-        return restore.interpreter(folder.resolve(), solution)
+        return self.installer.environment(solution, self.recipe.variables, folder)

@@ -10,19 +10,16 @@ import contextlib
 import io
 import json
 import re
-import secrets
-import socket
-import threading
 import zipfile
 from collections.abc import Iterator
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from socketserver import TCPServer, ThreadingMixIn
-from typing import Any, Protocol
+from typing import Protocol
 from urllib.parse import unquote
 
 from packaging.utils import canonicalize_name
 
 from envgen.formats.metadata import Dependencies
+from envgen.redaction import Secrets
+from envgen.sources.loopback import LoopbackHandler, LoopbackServer
 
 _WHEEL_FILE = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
@@ -56,23 +53,12 @@ def _wheel(stem: str, metadata: str) -> bytes:
     return buffer.getvalue()
 
 
-class CandidateIndex(ThreadingMixIn, HTTPServer):
-    daemon_threads = True
-    request_queue_size = 256
-
-    def __init__(self, candidates: Candidates) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+class CandidateIndex(LoopbackServer):
+    def __init__(self, candidates: Candidates, secrets: Secrets) -> None:
+        super().__init__(_Handler, secrets)
         self.candidates = candidates
-        # Other users of this machine can reach the port, and should not learn of private packages.
-        self.key = secrets.token_hex(16)
-        self.url = f"http://127.0.0.1:{self.server_address[1]}/{self.key}/"
+        self.url = f"http://{self.host}/{self.key}/"
         self.failure: Exception | None = None
-
-    def server_bind(self) -> None:
-        TCPServer.server_bind(self)  # HTTPServer's own looks up the host's name, which can take seconds.
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        """A resolver that has its answer hangs up on whatever else it asked."""
 
     def answer(self, path: str, *, as_json: bool) -> tuple[str, bytes] | None:
         found = re.fullmatch(rf"/{self.key}/([\w.-]+)/(?:[^-]+-(.+)-py3-none-any\.whl(\.metadata)?)?", unquote(path))
@@ -90,14 +76,11 @@ class CandidateIndex(ThreadingMixIn, HTTPServer):
             ]
             page = {"meta": {"api-version": "1.0"}, "name": name, "files": listed}
             return "application/vnd.pypi.simple.v1+json", json.dumps(page).encode()
-        anchors = "".join(f'<a href="{f}"{" data-yanked" * y}>{f}</a>' for f, y in files.items())
+        anchors = "".join(f'<a href="{f}"{" data-yanked" if y else ""}>{f}</a>' for f, y in files.items())
         return "text/html", f"<!DOCTYPE html><html><body>{anchors}</body></html>".encode()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    wbufsize = -1
+class _Handler(LoopbackHandler):
     server: CandidateIndex
 
     def do_GET(self) -> None:
@@ -106,35 +89,17 @@ class _Handler(BaseHTTPRequestHandler):
         except Exception as error:  # raised again by whoever started the resolver
             self.server.failure, answer = self.server.failure or error, None
         kind, body = answer or ("text/plain", b"")
-        self.send_response(200 if answer else 404)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", "no-store")
-        self.end_headers()
+        self.send_head(200 if answer else 404, len(body), {"Content-Type": kind, "Cache-Control": "no-store"})
         self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
 
 
 @contextlib.contextmanager
-def serving(candidates: Candidates) -> Iterator[str]:
-    """Yield the index's address. What went wrong behind it is raised in place of the resolver's complaint."""
-    done = threading.Event()
-    with CandidateIndex(candidates) as index:
-
-        def serve() -> None:
-            while not done.is_set():
-                index.handle_request()
-
-        thread = threading.Thread(target=serve, daemon=True)
-        thread.start()
-        try:
+def serving(candidates: Candidates, secrets: Secrets) -> Iterator[str]:
+    """Yield the index's URL. What went wrong behind it is raised in place of the resolver's complaint."""
+    index = CandidateIndex(candidates, secrets)
+    try:
+        with index.running():
             yield index.url
-        finally:
-            done.set()
-            with contextlib.suppress(OSError):
-                socket.create_connection(("127.0.0.1", index.server_address[1])).close()
-            thread.join()
-            if index.failure:
-                raise index.failure
+    finally:
+        if index.failure:
+            raise index.failure

@@ -5,16 +5,14 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Sequence
 
-from rattler import MatchSpec, RepoDataRecord
-
+from envgen.backends.problems import CondaProblem
 from envgen.backends.rattler import specs as conda_specs
-from envgen.formats import matchspec
 from envgen.formats.metadata import Dependencies
 from envgen.model.packages import CondaPackage
 from envgen.model.requirements import CondaSpec, PipSpec
 from envgen.model.versions import pip_version
 from envgen.solve import provides
-from envgen.solve.channels import Channels, CondaProblem
+from envgen.solve.solver_context import SolverContext
 from envgen.solve.target import Target
 
 # How many versions are opened where a package's own version is not its distribution's.
@@ -29,8 +27,9 @@ def excluding(name: str) -> CondaSpec:
 class CondaCandidates:
     """Starts from all that the channels have, and narrows as Conda proves versions impossible."""
 
-    def __init__(self, channels: Channels, problem: CondaProblem, target: Target) -> None:
-        self.channels = channels
+    def __init__(self, solver: SolverContext, problem: CondaProblem, target: Target) -> None:
+        self.context = solver.context
+        self.channels = solver.channels
         self.problem = problem
         self.target = target
         # Every distribution that Conda has provided in any round, with the package that last held it.
@@ -62,23 +61,18 @@ class CondaCandidates:
             return self._offered[name]
 
     def _look_up(self, owner: CondaPackage, name: str) -> dict[str, str]:
-        texts = self.problem.specs + self.problem.constraints
-        specs = [MatchSpec(spec.bare) for spec in texts if spec.name == owner.name]
+        specs = [spec for spec in self.problem.specs + self.problem.constraints if spec.name == owner.name]
         fitting = {
-            str(record.version): record
+            record.version: record
             for record in self.channels.records(self.problem.platform, [CondaSpec(owner.name)])
-            if all(spec.matches(record) for spec in specs) and self._suits_python(record)
+            if all(map(record.matches, specs)) and record.runs_on(self.target.python)
         }
         if pip_version(owner.version) == owner.provides[name]:
             return {version: pip_version(version) for version in fitting}
-        newest = sorted(fitting.values(), key=lambda record: record.version)[-_MOST_OPENED:]
+        newest = sorted(fitting.values(), key=lambda record: conda_specs.version_key(record.version))[-_MOST_OPENED:]
         packages = [self.channels.package(record) for record in newest]
-        held = provides.provided_by(self.channels, packages)
+        held = provides.provided_by(self.context, packages)
         return {package.version: found[name] for package, found in zip(packages, held, strict=True) if name in found}
-
-    def _suits_python(self, record: RepoDataRecord) -> bool:
-        on_python = (spec for spec in map(matchspec.parse, record.depends) if spec.name == "python")
-        return all(conda_specs.allows(spec, self.target.python) for spec in on_python)
 
     def versions(self, name: str) -> list[str]:
         return sorted(set(self.offered(name).values()))
@@ -92,7 +86,7 @@ class CondaCandidates:
         owner = self.owners[name]
         if (name, owner.sha256) in self._extras:
             return False
-        metadata = provides.metadata_of(self.channels, owner, name)
+        metadata = provides.metadata_of(self.context, owner, name)
         self._extras[name, owner.sha256] = metadata.needs(self.target.markers)
         return True
 

@@ -1,92 +1,110 @@
-"""The two things that an engine does, and the default engine: rattler and uv."""
+"""The two engines: rattler with uv, and conda-lock with pip-solver.
+
+Each tool is shown only what it may choose from, so constraints, pins, `as-of`, mirrors and logins work alike.
+"""
 
 from __future__ import annotations
 
-import os
-import re
-import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from packaging.utils import canonicalize_name
-from rattler import RepoDataRecord
+from envgen.backends import conda_lock, pip_tools, uv
+from envgen.backends.problems import CondaProblem, PipProblem
+from envgen.backends.rattler.records import ChannelRecord
+from envgen.context import Context
+from envgen.model.interpreter import Interpreter
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import CondaSpec, PipSpec
+from envgen.plan.virtual import virtual_packages
+from envgen.solve.installer import Installer
+from envgen.sources.channels import Channels
+from envgen.system.platform import host_platform
 
-from envgen import process
-from envgen.errors import EnvgenError, Unsolvable
-from envgen.install import overlay
-from envgen.install.overlay import Interpreter
-from envgen.solve.channels import Channels, CondaProblem
-from envgen.sources.fetcher import Fetcher
-
-
-@dataclass(frozen=True)
-class PipProblem:
-    index_url: str
-    requirements: tuple[str, ...]
-    constraints: tuple[str, ...]
-    preferred: Mapping[str, str]
-    prereleases: bool
-    python: str
-    # Gives the target's Python, on this machine, with these requirements installed in this folder.
-    python_with: Callable[[Sequence[str], Path], Interpreter]
-
-    def write(self, folder: Path) -> list[str]:
-        """Lay the problem out as pip-compile and uv both read it, and return their arguments."""
-        (folder / "bounds.txt").write_text("".join(f"{line}\n" for line in self.constraints))
-        (folder / "asked.in").write_text("".join(f"{line}\n" for line in ("-c bounds.txt", *self.requirements)))
-        (folder / "pins.txt").write_text("".join(f"{name}=={version}\n" for name, version in self.preferred.items()))
-        return [
-            "asked.in",
-            "--output-file=pins.txt",
-            f"--index-url={self.index_url}",
-            "--no-header",
-            "--no-annotate",
-        ]
+# Gives the target's Python, on this machine, with these requirements installed in this folder.
+PythonWith = Callable[[Sequence[PipSpec], Path], Interpreter]
 
 
 class Engine(Protocol):
-    """Both methods raise `Unsolvable`, with the solver's own explanation, where there is no answer."""
+    """Both methods raise `NoSolution` where there is no answer."""
 
-    def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[RepoDataRecord]: ...
+    def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[ChannelRecord]: ...
 
-    def resolve_pip(self, fetcher: Fetcher, problem: PipProblem) -> dict[str, str]:
+    def resolve_pip(self, problem: PipProblem, python: str, python_with: PythonWith) -> dict[str, str]:
         """The chosen version of each distribution."""
 
 
-def read_pins(folder: Path) -> dict[str, str]:
-    pins = re.findall(r"(?m)^([\w.-]+)(?:\[.*\])?==(\S+)", (folder / "pins.txt").read_text())
-    return {canonicalize_name(name): version for name, version in pins}
-
-
-def loopback_environment(env: Mapping[str, str]) -> dict[str, str]:
-    kept = overlay.without_installer_settings(env)
-    return {name: value for name, value in kept.items() if not name.lower().endswith("_proxy")}
-
-
 class RattlerEngine:
-    def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[RepoDataRecord]:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[ChannelRecord]:
         return channels.solve(problem)
 
-    def resolve_pip(self, fetcher: Fetcher, problem: PipProblem) -> dict[str, str]:
-        with fetcher.cache.scratch() as scratch:
-            # The view holds no marker and no Requires-Python, so which Python uv itself runs on is moot.
-            command = overlay.uv(fetcher.cache, "pip", "compile", *problem.write(scratch), f"--python={sys.executable}")
-            command += ["--no-build", "--quiet", *["--prerelease=allow"] * problem.prereleases]
-            patience = {"UV_HTTP_TIMEOUT": "3600", "UV_NO_WRAP": "1", "UV_CONCURRENT_DOWNLOADS": "16"}
-            done = process.attempt(command, env=loopback_environment(os.environ) | patience, cwd=scratch)
-            if done.returncode == 0:
-                return read_pins(scratch)
-        if "No solution found" not in done.stderr:
-            raise EnvgenError(f"uv failed:\n{process.tail(done.stderr)}")
-        text = re.sub(r"(?s).*No solution found[^\n]*\n|\n\s*hint:.*", "", done.stderr)
-        raise Unsolvable("\n".join(re.sub(r"^\W*(cause: |Caused by: )?", "", line) for line in text.splitlines()))
+    def resolve_pip(self, problem: PipProblem, python: str, python_with: PythonWith) -> dict[str, str]:
+        return uv.resolve(self.context, problem)
 
 
-def named(name: str) -> Engine:
-    if name == "conda-lock":
-        from envgen.solve.conda_lock import CondaLockEngine
+def _candidates(channels: Channels, problem: CondaProblem) -> list[ChannelRecord]:
+    constraints = list(problem.constraints)
+    if problem.preferred:
+        # conda-lock cannot merely prefer a pin, so those that can all stay are made the only choice.
+        pins = {package.file: package.exact_spec for package in problem.preferred}
+        constraints += [pins[record.file] for record in channels.solve(problem) if record.file in pins]
+    limits: dict[str, list[CondaSpec]] = {}
+    for spec in (*constraints, *problem.specs):
+        limits.setdefault(spec.name, []).append(spec)
+    records = channels.records(problem.platform, problem.specs, recursive=True)
+    # Strict priority is settled here too, since dropping a channel's last candidate must not open up the next.
+    channel_of = {spec.name: spec.channel for spec in problem.specs if spec.channel}
+    order = list(channels.endpoints)
+    for record in sorted(records, key=lambda record: order.index(record.channel)):
+        channel_of.setdefault(record.name, record.channel)
+    return [
+        record
+        for record in records
+        if channel_of[record.name] == record.channel and all(map(record.matches, limits.get(record.name, ())))
+    ]
 
-        return CondaLockEngine()
-    return RattlerEngine()
+
+class CondaLockEngine:
+    def __init__(self, context: Context, installer: Installer) -> None:
+        conda_lock.check_installed()
+        self.context = context
+        self.installer = installer
+
+    def _conda_program(self) -> str:
+        """The machine's own, or else micromamba from conda-forge, kept in the cache."""
+        context = self.context
+        for name in ("micromamba", "mamba", "conda"):
+            if found := shutil.which(name, path=context.settings.environ.get("PATH")):
+                return found
+        prefix = context.cache.folder("solver") / "micromamba"
+        with context.cache.lock("micromamba"):
+            if not (prefix / "complete").exists():
+                context.report.step("Fetching micromamba for conda-lock")
+                channels, platform = Channels(context.sources, Recipe()), host_platform()
+                problem = CondaProblem(platform, (CondaSpec("micromamba"),), (), virtual_packages(Recipe(), platform))
+                shutil.rmtree(prefix, ignore_errors=True)
+                self.installer.conda_tool(channels.packages(channels.solve(problem)), prefix)
+                (prefix / "complete").touch()
+        return str(prefix / "bin" / "micromamba")
+
+    def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[ChannelRecord]:
+        try:
+            return conda_lock.solve(self.context, problem, _candidates(channels, problem), self._conda_program())
+        except conda_lock.CondaLockFailed:
+            channels.solve(problem)  # raises, and in plainer words, if there is no answer
+            raise
+
+    def resolve_pip(self, problem: PipProblem, python: str, python_with: PythonWith) -> dict[str, str]:
+        if own := pip_tools.own_interpreter(self.context, python):
+            return pip_tools.resolve(self.context, problem, own[0], python, own[1])
+        with self.context.cache.scratch() as scratch:
+            made = python_with([PipSpec("pip-solver")], scratch / "solver")
+            return pip_tools.resolve(self.context, problem, made.python, python, made.env)
+
+
+def engine_named(name: str, context: Context, installer: Installer) -> Engine:
+    return CondaLockEngine(context, installer) if name == "conda-lock" else RattlerEngine(context)

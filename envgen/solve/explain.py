@@ -1,25 +1,32 @@
-"""Words for a solve that failed: the few requirements that clash, and where each came from."""
+"""Works out why a solve failed: the few requirements that clash, and where each came from."""
 
 from __future__ import annotations
 
 import dataclasses
-import itertools
-import textwrap
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from envgen.errors import Unsolvable, did_you_mean
+from envgen.backends.problems import CondaProblem, NoSolution
+from envgen.backends.rattler.records import versions_of
+from envgen.errors import closest_match
 from envgen.lock.graph import Graph, chains_to
+from envgen.model.chains import Chain
+from envgen.model.conflicts import (
+    CondaConflict,
+    CondaOwned,
+    HalvesConflict,
+    MissingPackage,
+    MissingVersion,
+    PipConflict,
+    ResolverFailure,
+)
 from envgen.model.lock import Solution
-from envgen.model.packages import CondaPackage, PipPackage
-from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec
+from envgen.model.packages import CondaPackage
+from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipSpec, Requirement
 from envgen.plan.spec import Spec
-from envgen.solve.channels import Channels, CondaProblem
-from envgen.solve.pip_half import PipConflict
+from envgen.sources.channels import Channels
 
 T = TypeVar("T")
-_MOST_LINES = 24
-_LOOSEN = "loosen or remove one of these, or move a package to the other half"
 
 
 def smallest_clash(items: Sequence[T], clashes: Callable[[list[T]], bool]) -> list[T]:
@@ -36,114 +43,79 @@ def smallest_clash(items: Sequence[T], clashes: Callable[[list[T]], bool]) -> li
     return kept
 
 
-def _listed(requests: Sequence[AnyRequest]) -> str:
-    width = max((len(str(request.spec)) for request in requests), default=0)
-    return "".join(f"\n    {request.spec!s:{width}}  {request.origin}" for request in requests)
-
-
-def _quoted(explanation: str) -> str:
-    lines = [
-        line if len(line) < 400 else f"{line[:400]} ..."
-        for line, _ in itertools.groupby(explanation.strip().splitlines())
-    ]
-    lines = lines if len(lines) <= _MOST_LINES else [*lines[: _MOST_LINES // 2], "...", *lines[-_MOST_LINES // 2 :]]
-    return textwrap.indent("\n".join(lines), "    ")
-
-
-def clashing_requests(channels: Channels, spec: Spec, problem: CondaProblem) -> tuple[list[CondaRequest], str]:
+def clashing_requests(
+    channels: Channels, spec: Spec, problem: CondaProblem
+) -> tuple[list[CondaRequest], NoSolution | None]:
     """The requests that leave this problem with no answer, and the solver's account of just those."""
     bounds = {request.spec for request in spec.conda_bounds}
 
     def narrowed(requests: list[CondaRequest]) -> CondaProblem:
         chosen = {request.spec for request in requests}
-        specs = tuple(text for text in problem.specs if text in chosen)
-        constraints = tuple(text for text in problem.constraints if text in chosen or text not in bounds)
+        specs = tuple(each for each in problem.specs if each in chosen)
+        constraints = tuple(each for each in problem.constraints if each in chosen or each not in bounds)
         return dataclasses.replace(problem, specs=specs, constraints=constraints, preferred=())
 
     everything = [*spec.conda, *spec.conda_bounds]
     clash = smallest_clash(everything, lambda requests: not channels.is_solvable(narrowed(requests)))
     try:
         channels.solve(narrowed(clash))
-    except Unsolvable as error:
-        return clash, error.message
-    return clash, ""
+    except NoSolution as error:
+        return clash, error
+    return clash, None
 
 
-def _absence_hint(channels: Channels, platform: str, request: CondaRequest) -> str:
-    name = request.spec.name
-    versions = sorted({record.version for record in channels.records(platform, [CondaSpec(name)])})
+def _missing(channels: Channels, platform: str, spec: CondaSpec) -> MissingPackage | MissingVersion | None:
+    versions = versions_of(channels.records(platform, [CondaSpec(spec.name)]))
     if not versions:
-        otherwise = "check its name; if it is on PyPI, list it under `pip`"
-        return f"no channel has `{name}` for {platform}: {did_you_mean(name, channels.names(platform), otherwise)}"
-    if channels.records(platform, [request.spec]):
-        return _LOOSEN
-    shown = versions if len(versions) <= 16 else [*versions[:3], "...", *versions[-12:]]
-    return f"for {platform} the channels have {name} {', '.join(map(str, shown))}"
+        return MissingPackage(spec.name, closest_match(spec.name, channels.names(platform)))
+    return None if channels.records(platform, [spec]) else MissingVersion(spec.name, tuple(versions))
 
 
-def conda_conflict(channels: Channels, spec: Spec, problem: CondaProblem, complaint: str) -> Unsolvable:
-    clash, account = clashing_requests(channels, spec, problem)
-    hint = _absence_hint(channels, spec.platform, clash[0]) if len(clash) == 1 else _LOOSEN
-    if "__cuda" in account and "__cuda" not in spec.virtual_packages:
-        hint = 'this needs a GPU build: set `cuda`, as in `cuda: "12.6"`'
-    lead = "cannot be met" if len(clash) == 1 else "conflict"
-    return Unsolvable(
-        f"the Conda half has no solution for {spec.platform}. {'This' if len(clash) == 1 else 'These'} {lead}:"
-        f"{_listed(clash)}\n  The solver says:\n{_quoted(account or complaint)}",
-        hint,
+def conda_conflict(channels: Channels, spec: Spec, problem: CondaProblem, failure: NoSolution) -> CondaConflict:
+    clash, narrowed = clashing_requests(channels, spec, problem)
+    return CondaConflict(
+        spec.platform,
+        tuple(clash),
+        (narrowed or failure).message,
+        _missing(channels, spec.platform, clash[0].spec) if len(clash) == 1 else None,
+        needs_cuda=narrowed is not None and "__cuda" in narrowed.names and "__cuda" not in spec.virtual_packages,
     )
 
 
-def _chains(solution: Solution, requests: Sequence[AnyRequest], name: str) -> list[str]:
-    """From a request down to each requirement, in that half, on the Conda package `name`."""
-    package = next(package for package in solution.conda if package.name == name)
-    return list(map(str, chains_to(Graph(solution), {request.spec: request.origin for request in requests}, package)))
+def _chains(solution: Solution, requests: Sequence[AnyRequest], owners: Sequence[CondaPackage]) -> list[Chain]:
+    roots: dict[Requirement, str] = {request.spec: request.origin for request in requests}
+    return [chain for owner in owners for chain in chains_to(Graph(solution), roots, owner)]
 
 
-def _block(title: str, lines: Sequence[str]) -> str:
-    return f"\n  {title}:" + "".join(f"\n    {line}" for line in lines[:6])
+def _sets_upper_limit(chain: Chain) -> bool:
+    spec = chain.last
+    limit = spec.specifier if isinstance(spec, PipSpec) else spec.constraint
+    return any(operator in limit for operator in ("<", "==", "~="))
 
 
 def halves_conflict(
-    channels: Channels,
-    spec: Spec,
-    problem: CondaProblem,
-    conda: tuple[CondaPackage, ...],
-    overlay: tuple[PipPackage, ...],
-    names: Sequence[str],
-) -> Unsolvable:
-    """pip's half needs versions of these distributions that `problem` shows Conda cannot give."""
-    solution = Solution(conda=conda, pip=overlay)
-    clash, account = clashing_requests(channels, spec, problem)
-    owners = [solution.owners[name].name for name in names if name in solution.owners]
-    pip_side = [line for name in owners for line in _chains(solution, spec.pip, name)]
-    pip_side += [f"{bound.spec} ({bound.origin})" for bound in spec.bounds if bound.spec.name in names]
-    conda_side = [line for name in owners for line in _chains(solution, clash, name)]
-    conda_side += [
-        f"{r.spec} ({r.origin})" for r in clash if not any(line.startswith(f"{r.spec} (") for line in conda_side)
-    ]
-    return Unsolvable(
-        f"the two halves cannot agree on {' and '.join(names)} for {spec.platform}."
-        f"{_block('On the pip side', sorted(pip_side, key=lambda line: not _caps(line)))}"
-        f"{_block('On the Conda side', conda_side)}\n  The Conda solver says:\n{_quoted(account)}",
-        _LOOSEN,
+    channels: Channels, spec: Spec, problem: CondaProblem, solution: Solution, names: Sequence[str]
+) -> HalvesConflict:
+    """pip's half of `solution` needs versions of these distributions that `problem` shows Conda cannot give."""
+    clash, failure = clashing_requests(channels, spec, problem)
+    owners = [solution.owners[name] for name in names if name in solution.owners]
+    pip_side = _chains(solution, spec.pip, owners)
+    pip_side += [Chain(bound.spec, bound.origin) for bound in spec.bounds if bound.spec.name in names]
+    pip_side.sort(key=_sets_upper_limit, reverse=True)
+    conda_side = _chains(solution, clash, owners)
+    explained = {chain.root for chain in conda_side}
+    conda_side += [Chain(request.spec, request.origin) for request in clash if request.spec not in explained]
+    return HalvesConflict(
+        spec.platform, tuple(names), tuple(pip_side), tuple(conda_side), failure.message if failure else ""
     )
 
 
-def _caps(chain: str) -> bool:
-    return any(sign in chain.rpartition(" -> ")[2] for sign in ("<", "==", "~="))
-
-
-def pip_conflict(spec: Spec, conflict: PipConflict, conda: tuple[CondaPackage, ...]) -> PipConflict:
+def pip_conflict(spec: Spec, failure: ResolverFailure, conda: tuple[CondaPackage, ...]) -> PipConflict:
     solution = Solution(conda=conda)
-    named = [r for r in (*spec.pip, *spec.bounds) if r.spec.name in conflict.names]
-    text = f"the pip half has no solution for {spec.platform}. It concerns:{_listed(named or list(spec.pip))}"
-    text += f"\n  The resolver says:\n{_quoted(conflict.message)}"
-    for name in (name for name in conflict.names if name in solution.owners):
-        owner = solution.owners[name]
-        alias = f", which calls itself {owner.provides[name]}" * (owner.provides[name] != owner.version)
-        title = f"{name} is Conda's ({owner.name} {owner.version}{alias}), so pip may use only what Conda can give"
-        text += _block(title, _chains(solution, spec.conda, owner.name))
-    explained = PipConflict(text, conflict.names, older_python_may_do=conflict.older_python_may_do)
-    explained.hint = "check the names and `python`; then " + _LOOSEN
-    return explained
+    named = tuple(request for request in (*spec.pip, *spec.bounds) if request.spec.name in failure.names)
+    owned = (
+        CondaOwned(name, owner, tuple(_chains(solution, spec.conda, [owner])))
+        for name in failure.names
+        if (owner := solution.owners.get(name))
+    )
+    return PipConflict(spec.platform, named or spec.pip, failure, tuple(owned))

@@ -2,7 +2,7 @@
 
 Conda goes first. The pip resolver then sees each distribution that Conda provides in every version that
 Conda could give, with the present one preferred. If it needs others, its requirements become Conda
-constraints for the next round; what Conda then proves impossible is taken off the offer.
+constraints for the next round; what Conda then proves impossible is no longer a candidate.
 """
 
 from __future__ import annotations
@@ -10,30 +10,25 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass, field
 
+from envgen.backends.problems import CondaProblem, NoSolution
 from envgen.errors import Unsolvable
+from envgen.model.conflicts import HalvesConflict, PipConflict, ResolverFailure
 from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
-from envgen.model.recipe import Recipe
 from envgen.model.requirements import CondaSpec, PipSpec
 from envgen.plan.spec import Spec
+from envgen.reporting import count
 from envgen.solve import explain, provides
 from envgen.solve.build_environments import BuildEnvironments
-from envgen.solve.channels import Channels, CondaProblem
 from envgen.solve.conda_candidates import CondaCandidates, excluding
-from envgen.solve.engine import Engine
-from envgen.solve.pip_half import Ask, Overlay, PipConflict, PipHalf
+from envgen.solve.messages import as_error
+from envgen.solve.overlay import Overlay, OverlayRequest, ResolutionFailed
+from envgen.solve.pip_half import PipHalf
 from envgen.solve.releases import Releases
+from envgen.solve.solver_context import SolverContext
 from envgen.solve.target import Target
 
 MAX_ROUNDS = 20
-
-
-@dataclass(frozen=True)
-class SolverContext:
-    recipe: Recipe
-    channels: Channels
-    engine: Engine
-    run_code: bool = True
 
 
 @dataclass(frozen=True)
@@ -58,9 +53,10 @@ class JointSolution:
 
 
 class JointSolve:
-    def __init__(self, tools: SolverContext, spec: Spec, preferences: Preferences) -> None:
-        self.tools, self.spec, self.preferences = tools, spec, preferences
-        self.channels = tools.channels
+    def __init__(self, solver: SolverContext, spec: Spec, preferences: Preferences) -> None:
+        self.solver, self.spec, self.preferences = solver, spec, preferences
+        self.channels = solver.channels
+        self.log = solver.context.log
         self.problem = CondaProblem(
             spec.platform,
             tuple(dict.fromkeys(request.spec for request in spec.conda)),
@@ -70,22 +66,21 @@ class JointSolve:
         )
         self.python = ""
         self.undated: list[str] = []
-        self.first_conflict: tuple[CondaProblem, tuple[CondaPackage, ...], tuple[PipPackage, ...], list[str]] | None
-        self.first_conflict = None
+        self.first_conflict: tuple[CondaProblem, Solution, list[str]] | None = None
         self.pip_conflict: PipConflict | None = None
 
     def _with(self, *constraints: CondaSpec) -> CondaProblem:
         return dataclasses.replace(self.problem, constraints=(*self.problem.constraints, *constraints))
 
     def _solve_conda(self, problem: CondaProblem) -> tuple[CondaPackage, ...]:
-        records = self.tools.engine.solve_conda(self.channels, problem)
-        self.undated = [record.name.normalized for record in records if not record.timestamp]
-        return provides.with_provides(self.channels, self.channels.packages(records))
+        records = self.solver.engine.solve_conda(self.channels, problem)
+        self.undated = [record.name for record in records if not record.uploaded]
+        return provides.with_provides(self.solver.context, self.channels.packages(records))
 
     def _start(self, conda: tuple[CondaPackage, ...], target: Target) -> None:
         """Set up for a Python. A carried constraint can, rarely, make Conda choose another."""
-        tools, recipe = self.tools, self.tools.recipe
-        if not tools.run_code:
+        solver, recipe = self.solver, self.solver.recipe
+        if not solver.run_code:
             recipe = dataclasses.replace(recipe, only_binary=(":all:",))
         self.python = target.python
         self.roots, self.bounds = (
@@ -96,37 +91,46 @@ class JointSolve:
             )
         )
         hashes = {spec.name: spec.hashes for spec in self.roots if spec.hashes}
-        releases = Releases(self.channels.fetcher, recipe, target, {p.file for p in self.preferences.pip}, hashes)
-        self.builds = BuildEnvironments(self.channels, recipe, target, conda, tools.run_code)
-        self.candidates = CondaCandidates(self.channels, self.problem, target)
-        self.pip = PipHalf(tools.engine, releases, self.builds.reader(), self.preferences.pip, self.builds.install_rest)
+        releases = Releases(solver.context, recipe, target, {p.file for p in self.preferences.pip}, hashes)
+        self.builds = BuildEnvironments(solver, target, conda)
+        self.candidates = CondaCandidates(solver, self.problem, target)
+        self.pip = PipHalf(
+            solver.engine, releases, self.builds.reader(), self.preferences.pip, self.builds.install_rest
+        )
 
     def run(self) -> JointSolution:
         try:
             conda = self._solve_conda(self.problem)
-        except Unsolvable as error:
+        except NoSolution as error:
             if not self.preferences.explain:
                 raise
-            raise explain.conda_conflict(self.channels, self.spec, self.problem, error.message) from None
+            raise as_error(explain.conda_conflict(self.channels, self.spec, self.problem, error)) from None
         preferred = {package.name: package.version for package in self.preferences.pip}
-        for _ in range(MAX_ROUNDS):
+        for number in range(1, MAX_ROUNDS + 1):
             target = Target.of(self.spec.platform, Solution(conda=conda).python, self.spec.virtual_packages)
+            self.log.info(f"solve round {number}: Conda has {count(len(conda), 'package')} for {target}")
             if target.python != self.python:
                 self._start(conda, target)
             self.builds.conda = conda
             self.candidates.start_round(conda)
             try:
-                ask = Ask(self.roots, self.bounds, preferred, self.candidates, self.preferences.may_step_down)
-                overlay = self.pip.resolve(ask)
-            except PipConflict as conflict:
-                conda = self._without_owner(conflict, conda)
+                request = OverlayRequest(
+                    self.roots, self.bounds, preferred, self.candidates, self.preferences.may_step_down
+                )
+                overlay = self.pip.resolve(request)
+            except ResolutionFailed as error:
+                self.log.info(f"solve round {number}: pip has no solution for {', '.join(error.failure.names)}")
+                conda = self._without_owner(error.failure, conda)
                 continue
             demands = self._demands(overlay)
             current = self.candidates.current()
             if all(spec.allows(current[name]) for name in current for spec in demands.get(name, ())):
+                self.log.info(f"solve round {number}: the halves agree, with {len(overlay.packages)} from pip")
                 return self._solved(conda, overlay, demands, target)
             conda = self._carry(demands, conda, overlay)
-        raise self._conflict() or Unsolvable(
+        if conflict := self._halves_conflict():
+            raise as_error(conflict)
+        raise Unsolvable(
             f"the two halves did not agree within {MAX_ROUNDS} rounds",
             "pin the packages that both halves use",
         )
@@ -142,40 +146,46 @@ class JointSolve:
     def _carry(
         self, demands: dict[str, list[PipSpec]], conda: tuple[CondaPackage, ...], overlay: Overlay
     ) -> tuple[CondaPackage, ...]:
-        """The next Conda half; or the same one, and a narrower offer."""
+        """The next Conda half; or the same one, and fewer candidates for pip."""
         constraints = {name: self.candidates.constraint(name, specs) for name, specs in sorted(demands.items())}
 
         def asking(names: list[str]) -> CondaProblem:
             return self._with(*(constraints[name] for name in names))
 
+        self.log.info(
+            f"asking Conda for what pip needs: {', '.join(str(s) for specs in demands.values() for s in specs)}"
+        )
         if self.channels.is_solvable(asking(list(constraints))):
             return self._solve_conda(asking(list(constraints)))
         clash = explain.smallest_clash(list(constraints), lambda names: not self.channels.is_solvable(asking(names)))
-        self.first_conflict = self.first_conflict or (asking(clash), conda, overlay.packages, clash)
+        self.first_conflict = self.first_conflict or (asking(clash), Solution(conda=conda, pip=overlay.packages), clash)
+        self.log.info(f"Conda cannot give that for {', '.join(clash)}")
         movable = [name for name in clash if name in overlay.demands and name in self.candidates.current()]
         if not movable:
-            raise self._conflict() or Unsolvable("the bounds cannot be met")
+            conflict = self._halves_conflict()
+            raise as_error(conflict) if conflict else Unsolvable("the bounds cannot be met")
         if len(movable) == 1:
             self.candidates.withdraw(movable[0], demands[movable[0]])
         else:
             self.candidates.keep_apart(movable[0], demands[movable[0]], movable[1], demands[movable[1]])
         return conda
 
-    def _without_owner(self, conflict: PipConflict, conda: tuple[CondaPackage, ...]) -> tuple[CondaPackage, ...]:
+    def _without_owner(self, failure: ResolverFailure, conda: tuple[CondaPackage, ...]) -> tuple[CondaPackage, ...]:
         """pip needs what Conda cannot give. That is the end, unless Conda can do without the package."""
         asked = {spec.name for spec in self.problem.specs}
-        stepping_down = self.preferences.may_step_down and conflict.older_python_may_do
-        for name in conflict.names if self.preferences.explain and not stepping_down else ():
+        stepping_down = self.preferences.may_step_down and failure.older_python_may_help
+        for name in failure.names if self.preferences.explain and not stepping_down else ():
             owner = self.candidates.owners[name].name if name in self.candidates.current() else None
             if owner and owner not in asked and self.channels.is_solvable(self._with(excluding(owner))):
-                self.pip_conflict = self.pip_conflict or explain.pip_conflict(self.spec, conflict, conda)
+                self.pip_conflict = self.pip_conflict or explain.pip_conflict(self.spec, failure, conda)
+                self.log.info(f"solving Conda without {owner}, so that pip may supply {name}")
                 self.problem = self._with(excluding(owner))
                 return self._solve_conda(self.problem)
         if stepping_down:
-            raise explain.pip_conflict(self.spec, conflict, conda) from None
-        raise self._conflict() or self.pip_conflict or explain.pip_conflict(self.spec, conflict, conda)
+            raise as_error(explain.pip_conflict(self.spec, failure, conda)) from None
+        raise as_error(self._halves_conflict() or self.pip_conflict or explain.pip_conflict(self.spec, failure, conda))
 
-    def _conflict(self) -> Unsolvable | None:
+    def _halves_conflict(self) -> HalvesConflict | None:
         """The first clash is the one to show: it is between the versions that each half would like best."""
         if self.first_conflict is None or not self.preferences.explain:
             return None
@@ -199,7 +209,7 @@ class JointSolve:
             return {e: specs for name in package.provides for e, specs in overlay.provided_extras.get(name, {}).items()}
 
         notes = list(overlay.notes)
-        if self.tools.recipe.as_of and (undated := sorted([*self.undated, *overlay.undated])):
+        if self.solver.recipe.as_of and (undated := sorted([*self.undated, *overlay.undated])):
             notes.append(f"these files carry no date, so `as-of` let them through: {', '.join(undated)}")
         conda = tuple(dataclasses.replace(package, extras=extras_of(package)) for package in conda)
         return JointSolution(conda, pip, demands, tuple(notes))

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
+from envgen.context import Context
 from envgen.errors import InputError, Unsolvable, did_you_mean
 from envgen.frameworks.detection import frameworks_in
 from envgen.lock.graph import Graph, assign_groups
 from envgen.model.lock import Lock, Requirements, Solution
-from envgen.model.recipe import Recipe
+from envgen.model.recipe import ENGINES, Recipe
 from envgen.model.requirements import PipRequest, PipSpec, Requirement
 from envgen.plan import inputs, planning
 from envgen.plan.review import holding, review, with_locked_cuda
 from envgen.plan.spec import Spec
-from envgen.solve import engine, pins
-from envgen.solve.channels import Channels
-from envgen.solve.joint import JointSolution, SolverContext
+from envgen.solve import pins
+from envgen.solve.engine import engine_named
+from envgen.solve.installer import Installer
+from envgen.solve.joint import JointSolution
+from envgen.solve.solver_context import SolverContext
 from envgen.solve.target import Target
-from envgen.sources.fetcher import Fetcher
+from envgen.sources.channels import Channels
 
 _MAX_PLANS = 6
 
@@ -50,16 +54,17 @@ def _solution(recipe: Recipe, spec: Spec, solved: JointSolution) -> Solution:
 
 
 def _solve_planned(
-    tools: SolverContext, spec: Spec, previous: Solution, update: Collection[str]
+    solver: SolverContext, spec: Spec, previous: Solution, update: Collection[str]
 ) -> tuple[Spec, JointSolution]:
     """Plan and solve in turn, since which frameworks are there, and in which versions, shows only in a solution."""
     settled: tuple[PipRequest, ...] = ()
     for _ in range(_MAX_PLANS):
-        solved = pins.solve(tools, dataclasses.replace(spec, bounds=spec.bounds + settled), previous, update)
+        solved = pins.solve(solver, dataclasses.replace(spec, bounds=spec.bounds + settled), previous, update)
         found = frameworks_in(Solution(conda=solved.conda, pip=solved.pip))
-        exact = planning.plan(tools.recipe, spec.platform, found, solved=True)
+        exact = planning.plan(solver.recipe, spec.platform, found, solved=True)
         if exact == spec:
             return exact, dataclasses.replace(solved, demands=_without(solved, settled))
+        solver.context.log.info("planning again for the frameworks that were locked")
         spec, settled = exact, holding(exact.stacks, found)
     raise Unsolvable("the choice of framework releases did not settle", "pin the framework's version")
 
@@ -70,19 +75,20 @@ def _without(solved: JointSolution, bounds: Sequence[PipRequest]) -> dict[str, l
     return {name: specs for name, specs in kept.items() if specs}
 
 
-def _lock_platform(tools: SolverContext, fresh: Spec, previous: Solution, update: Collection[str]) -> Solution:
-    report, platform = tools.channels.fetcher.report, fresh.platform
+def _lock_platform(solver: SolverContext, fresh: Spec, previous: Solution, update: Collection[str]) -> Solution:
+    report, platform = solver.context.report, fresh.platform
     report.step(f"Solving for {platform}")
     moving = {package.name for name in update for package in Graph(previous).find(name)}
     kept = [each for each in frameworks_in(previous) if not moving & {each.package, each.owner}]
     try:
-        spec, solved = _solve_planned(tools, planning.plan(tools.recipe, platform, kept), previous, update)
+        spec, solved = _solve_planned(solver, planning.plan(solver.recipe, platform, kept), previous, update)
     except (Unsolvable, InputError):
-        if not kept or planning.plan(tools.recipe, platform, kept) == fresh:
+        if not kept or planning.plan(solver.recipe, platform, kept) == fresh:
             raise
-        spec, solved = _solve_planned(tools, fresh, previous, update)
-    solution = _solution(tools.recipe, spec, solved)
+        spec, solved = _solve_planned(solver, fresh, previous, update)
+    solution = _solution(solver.recipe, spec, solved)
     for choice in solution.choices:
+        solver.context.log.info(f"decided {choice.value}: {choice.reason}")
         if choice not in previous.choices:
             report.note(f"{choice.value}: {choice.reason}")
     for note in solved.notes:
@@ -101,24 +107,32 @@ def adopt(recipe: Recipe, pins: Mapping[str, Solution]) -> Lock:
     return Lock(recipe, solutions)
 
 
-def make_lock(
-    fetcher: Fetcher,
-    recipe: Recipe,
-    previous: Mapping[str, Solution],
-    *,
-    platforms: Sequence[str],
-    update: Collection[str] = (),
-    engine_name: str = "",
-    run_code: bool = True,
-) -> Lock:
+@dataclass(frozen=True)
+class LockRequest:
+    recipe: Recipe
+    platforms: Sequence[str]
+    # For each platform, the pins to keep where they still fit.
+    previous: Mapping[str, Solution] = field(default_factory=dict)
+    update: Collection[str] = ()
+    # Overrides the recipe's.
+    engine: str = ""
+    run_code: bool = True
+
+
+def make_lock(context: Context, installer: Installer, request: LockRequest) -> Lock:
+    recipe, previous, update = request.recipe, request.previous, request.update
     for name in update if previous else ():
         if not any(Graph(solution).find(name) for solution in previous.values()):
             known = {package.name for solution in previous.values() for package in solution.packages}
             raise InputError(f"`{name}` is not in the lock", did_you_mean(name, known, "`envgen list` shows what is"))
     # Planning refuses what cannot work, before anything is fetched.
-    specs = [planning.plan(recipe, platform) for platform in platforms]
-    tools = SolverContext(recipe, Channels(fetcher, recipe), engine.named(engine_name or recipe.engine), run_code)
+    specs = [planning.plan(recipe, platform) for platform in request.platforms]
+    engine_name = request.engine or recipe.engine or ENGINES[0]
+    context.log.info(
+        f"locking with the {engine_name} engine, from {', '.join(recipe.channel_order + recipe.index_order)}"
+    )
+    engine = engine_named(engine_name, context, installer)
+    solver = SolverContext(context, recipe, Channels(context.sources, recipe), engine, installer, request.run_code)
     return Lock(
-        recipe,
-        {s.platform: _lock_platform(tools, s, previous.get(s.platform, Solution()), update) for s in specs},
+        recipe, {s.platform: _lock_platform(solver, s, previous.get(s.platform, Solution()), update) for s in specs}
     )

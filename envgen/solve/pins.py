@@ -10,13 +10,14 @@ from packaging.version import Version
 from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import EnvgenError, Unsolvable
 from envgen.lock.graph import Graph
+from envgen.model.conflicts import PipConflict
 from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
 from envgen.model.requirements import CondaSpec, PipSpec
 from envgen.model.versions import series
 from envgen.plan.spec import Spec
-from envgen.solve.joint import JointSolution, JointSolve, Preferences, SolverContext
-from envgen.solve.pip_half import PipConflict
+from envgen.solve.joint import JointSolution, JointSolve, Preferences
+from envgen.solve.solver_context import SolverContext
 
 _OLDEST_PYTHON = 6
 
@@ -50,24 +51,22 @@ def _held(spec: Spec, preferences: Preferences) -> Preferences:
     )
 
 
-def _on_a_python_that_works(tools: SolverContext, spec: Spec, preferences: Preferences) -> JointSolution:
+def _on_a_python_that_works(solver: SolverContext, spec: Spec, preferences: Preferences) -> JointSolution:
     """Where the recipe leaves Python open, step down from one that the overlay has no wheels for."""
-    solve = JointSolve(tools, spec, dataclasses.replace(preferences, may_step_down=True))
+    solve = JointSolve(solver, spec, dataclasses.replace(preferences, may_step_down=True))
     reason, obstacle = "", None
     while True:
         try:
             solved = solve.run()
-        except PipConflict as conflict:
-            if not conflict.older_python_may_do:
+        except Unsolvable as error:
+            failure = error.reason.failure if isinstance(error.reason, PipConflict) else None
+            if not (failure and failure.older_python_may_help):
                 if not reason:
                     raise
-                obstacle = conflict
+                obstacle = error if failure else None
                 break
-            reason = reason or f"{', '.join(conflict.names)} cannot be had as wheels for Python {series(solve.python)}"
-        except Unsolvable:
-            if not reason:
-                raise
-            break
+            reason = reason or f"{', '.join(failure.names)} cannot be had as wheels for Python {series(solve.python)}"
+            solver.context.log.info(f"Python {series(solve.python)} will not do for {', '.join(failure.names)}")
         else:
             note = f"python {series(solve.python)}: {reason}"
             return dataclasses.replace(solved, notes=(note, *solved.notes)) if reason else solved
@@ -75,21 +74,22 @@ def _on_a_python_that_works(tools: SolverContext, spec: Spec, preferences: Prefe
             break
         older = (*preferences.conda_constraints, CondaSpec("python", f"<{series(solve.python)}.0a0"))
         stepped = dataclasses.replace(preferences, conda_constraints=older, may_step_down=True, explain=False)
-        solve = JointSolve(tools, spec, stepped)
+        solve = JointSolve(solver, spec, stepped)
     try:
-        return JointSolve(tools, spec, preferences).run()
+        return JointSolve(solver, spec, preferences).run()
     except Unsolvable as error:
         # What stood in the way on a Python that has the wheels says more than the lack of them on the newest.
         raise obstacle or error from None
 
 
-def _keeping(tools: SolverContext, spec: Spec, preferences: Preferences) -> JointSolution:
+def _keeping(solver: SolverContext, spec: Spec, preferences: Preferences) -> JointSolution:
     if preferences.conda or preferences.pip:
+        solver.context.log.info("trying to keep every pin that the recipe allows")
         try:
-            return JointSolve(tools, spec, _held(spec, preferences)).run()
+            return JointSolve(solver, spec, _held(spec, preferences)).run()
         except Unsolvable:
-            pass
-    return _on_a_python_that_works(tools, spec, preferences)
+            solver.context.log.info("not every pin can stay, so they are now only preferred")
+    return _on_a_python_that_works(solver, spec, preferences)
 
 
 def _newer(old: CondaPackage | PipPackage, new: CondaPackage | PipPackage) -> bool:
@@ -100,12 +100,12 @@ def _newer(old: CondaPackage | PipPackage, new: CondaPackage | PipPackage) -> bo
     return bool(new.index) and Version(new.version) >= Version(old.version)
 
 
-def solve(tools: SolverContext, spec: Spec, previous: Solution, update: Collection[str] = ()) -> JointSolution:
+def solve(solver: SolverContext, spec: Spec, previous: Solution, update: Collection[str] = ()) -> JointSolution:
     """`update` names packages that are to be as new as they can, whatever that forces."""
     preferences = Preferences(previous.conda, previous.pip)
     moving = [package for name in update for package in Graph(previous).find(name)]
     if not moving:
-        return _keeping(tools, spec, preferences)
+        return _keeping(solver, spec, preferences)
     staying = Preferences(
         tuple(p for p in previous.conda if p not in moving), tuple(p for p in previous.pip if p not in moving)
     )
@@ -113,9 +113,9 @@ def solve(tools: SolverContext, spec: Spec, previous: Solution, update: Collecti
     # A solve with no pins shows how far they can go.
     python = () if previous.python in moving else (CondaSpec("python", f"{series(previous.python.version)}.*"),)
     try:
-        ahead = JointSolve(tools, spec, Preferences(conda_constraints=python, explain=False)).run()
+        ahead = JointSolve(solver, spec, Preferences(conda_constraints=python, explain=False)).run()
     except EnvgenError:
-        return _keeping(tools, spec, staying)
+        return _keeping(solver, spec, staying)
     graph = Graph(Solution(conda=ahead.conda, pip=ahead.pip))
     goals = [new for old in moving for new in graph.find(old.name) if new.name == old.name and _newer(old, new)]
     aimed = dataclasses.replace(
@@ -126,6 +126,6 @@ def solve(tools: SolverContext, spec: Spec, previous: Solution, update: Collecti
         ),
     )
     try:
-        return _keeping(tools, spec, aimed)
+        return _keeping(solver, spec, aimed)
     except Unsolvable:
-        return _keeping(tools, spec, staying)
+        return _keeping(solver, spec, staying)

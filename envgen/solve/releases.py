@@ -11,22 +11,29 @@ from dataclasses import dataclass, field
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from envgen.formats.metadata import Metadata, admits_python
+from envgen.context import Context
+from envgen.formats.metadata import Metadata, admits_older_python, admits_python
 from envgen.formats.simple_index import Link
+from envgen.model.conflicts import Cause, Exclusion
 from envgen.model.packages import PipPackage
 from envgen.model.recipe import Recipe
+from envgen.solve.messages import describe_exclusion
 from envgen.solve.target import Target
 from envgen.sources import wheel_metadata
-from envgen.sources.fetcher import Fetcher, Listing
+from envgen.sources.indexes import Listing
 
+# Not `packaging.utils.parse_wheel_filename`, which takes eight times as long on a page of thousands of files.
 _WHEEL = re.compile(r"(?P<name>[^-]+)-(?P<version>[^-]+)(?:-(?P<build>\d+)[^-]*)?-(?P<tag>[^-]+-[^-]+-[^-]+)\.whl")
 _SDIST = re.compile(r"(?P<name>.+?)-(?P<version>\d[^-]*(?:-[\w.]+)?)\.(?:tar\.gz|tgz|zip|tar\.bz2|tar\.xz)")
 _SAFE_FILE = re.compile(r"\w[\w.+!-]*", re.ASCII)
 _NO_WHEEL = 1 << 30
-_canonical = functools.cache(canonicalize_name)
+# These say more about a release than does one of its files being for another machine.
+_OF_WHOLE_RELEASE = (Cause.REQUIRES_PYTHON, Cause.TOO_NEW)
+
+_canonical = functools.lru_cache(maxsize=1 << 10)(canonicalize_name)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1 << 12)
 def _version(text: str) -> Version | None:
     try:
         return Version(text)
@@ -46,7 +53,7 @@ class Release:
 
 
 @dataclass
-class Project:
+class IndexProject:
     """What the first source that has a name offers under it."""
 
     index: str = ""
@@ -54,7 +61,7 @@ class Project:
     listing: Listing | None = None
     releases: dict[Version, Release] = field(default_factory=dict)
     # Why each other version is of no use to the target.
-    unusable: dict[Version, str] = field(default_factory=dict)
+    excluded: dict[Version, Exclusion] = field(default_factory=dict)
     for_older_python: set[Version] = field(default_factory=set)
     is_compiled: bool = False
 
@@ -65,59 +72,68 @@ class Project:
 class Releases:
     def __init__(
         self,
-        fetcher: Fetcher,
+        context: Context,
         recipe: Recipe,
         target: Target,
         kept_files: Collection[str],
         hashes: Mapping[str, Collection[str]],
     ) -> None:
-        self.fetcher = fetcher
+        self.context = context
         self.recipe = recipe
         self.target = target
+        self._target_name = str(target)
         self.kept_files = kept_files
         self.hashes = hashes
-        self.projects: dict[str, Project] = {}
+        self.projects: dict[str, IndexProject] = {}
         self._metadata: dict[str, Metadata] = {}
         self._locks: dict[str, threading.Lock] = {}
 
-    def project(self, name: str) -> Project:
+    def project(self, name: str) -> IndexProject:
         with self._locks.setdefault(name, threading.Lock()):
             if name not in self.projects:
                 self.projects[name] = self._read_project(name)
             return self.projects[name]
 
-    def _read_project(self, name: str) -> Project:
+    def _read_project(self, name: str) -> IndexProject:
         sources = [(place, True) for place in self.recipe.find_links] + [(i, False) for i in self.recipe.index_order]
         for index, find_links in sources:
-            listing = self.fetcher.listing(index, name, find_links=find_links)
+            listing = self.context.sources.indexes.listing(index, name, find_links=find_links)
             files = list(_files_of(name, listing or ()))
             if files or (listing is not None and not find_links):
-                project = Project(index, find_links, listing)
+                project = IndexProject(index, find_links, listing)
                 self._choose_files(name, project, files)
                 return project
-        return Project()
+        return IndexProject()
 
-    def _obstacle(self, name: str, link: Link, tag: str) -> str:
+    def _exclusion(self, name: str, link: Link, tag: str) -> Exclusion | None:
         recipe = self.recipe
         if tag and self.target.rank(tag) is None:
-            return f"has no wheel for {self.target}"
+            return Exclusion(Cause.NO_WHEEL, self._target_name)
         if link.requires_python and not admits_python(link.requires_python, self.target.python):
-            return f"needs Python {link.requires_python}"
+            return Exclusion(Cause.REQUIRES_PYTHON, link.requires_python)
         if recipe.as_of and link.uploaded[:10] > recipe.as_of:
-            return f"came out after {recipe.as_of}"
+            return Exclusion(Cause.TOO_NEW, recipe.as_of)
         if {name, ":all:"} & set(recipe.no_binary if tag else recipe.only_binary):
-            return "has only wheels, which are ruled out" if tag else "would have to be built, which is ruled out"
+            return Exclusion(Cause.WHEELS_FORBIDDEN if tag else Cause.BUILD_FORBIDDEN)
         if link.sha256 and link.sha256 not in self.hashes.get(name, (link.sha256,)):
-            return "has no file with the given --hash"
-        return ""
+            return Exclusion(Cause.WRONG_HASH)
+        return None
 
-    def _choose_files(self, name: str, project: Project, files: list[tuple[Version, Link, str, int]]) -> None:
+    def suits_older_python(self, name: str, version: Version) -> bool:
+        """Whether an excluded release could be used on some earlier Python 3."""
+        project = self.project(name)
+        exclusion = project.excluded[version]
+        if exclusion.cause is Cause.REQUIRES_PYTHON and admits_older_python(exclusion.detail, self.target.python):
+            return True
+        return version in project.for_older_python
+
+    def _choose_files(self, name: str, project: IndexProject, files: list[tuple[Version, Link, str, int]]) -> None:
         best: dict[Version, tuple[tuple[bool, bool, int, int, str], Link]] = {}
         for version, link, tag, build in files:
             project.is_compiled = project.is_compiled or bool(tag and not tag.endswith("-any"))
-            if obstacle := self._obstacle(name, link, tag):
-                if obstacle.startswith(("needs", "came")) or version not in project.unusable:
-                    project.unusable[version] = obstacle
+            if exclusion := self._exclusion(name, link, tag):
+                if exclusion.cause in _OF_WHOLE_RELEASE or version not in project.excluded:
+                    project.excluded[version] = exclusion
                 if self.target.fits_older_python(tag):
                     project.for_older_python.add(version)
                 continue
@@ -133,19 +149,20 @@ class Releases:
                 best[version] = (order, link)
         for version, (_, link) in best.items():
             project.releases[version] = Release(name, version, link)
-            project.unusable.pop(version, None)
+            project.excluded.pop(version, None)
 
-    def rule_out(self, release: Release, reason: str) -> None:
+    def rule_out(self, release: Release, reason: Exclusion) -> None:
+        self.context.log.info(f"{release.name} {release.version} {describe_exclusion(reason)}")
         project = self.project(release.name)
         project.releases.pop(release.version, None)
-        project.unusable[release.version] = reason
+        project.excluded[release.version] = reason
 
     def admit(self, release: Release, metadata: Metadata) -> bool:
         """Rule a release out if its own metadata says so, since many mirrors leave that off their pages."""
         if not metadata.name:
-            self.rule_out(release, "is not a valid wheel")
+            self.rule_out(release, Exclusion(Cause.INVALID_WHEEL))
         elif not admits_python(metadata.requires_python, self.target.python):
-            self.rule_out(release, f"needs Python {metadata.requires_python}")
+            self.rule_out(release, Exclusion(Cause.REQUIRES_PYTHON, metadata.requires_python))
         return release.version in self.project(release.name).releases
 
     def wheel_metadata(self, release: Release) -> Metadata | None:
@@ -154,11 +171,13 @@ class Releases:
         with self._locks.setdefault(link.file, threading.Lock()):
             if link.file not in self._metadata:
                 key = ("metadata", project.index, link.sha256)
-                if (text := self.fetcher.cache.get(*key)) is None:
+                if (text := self.context.cache.get(*key)) is None:
                     assert project.listing
-                    text = str(Metadata(wheel_metadata.fetch(self.fetcher, project.listing.address(link), link)))
+                    text = str(
+                        Metadata(wheel_metadata.fetch(self.context.sources, project.listing.endpoint_of(link), link))
+                    )
                     if text and link.sha256:
-                        self.fetcher.cache.put(text, *key)
+                        self.context.cache.put(text, *key)
                 self._metadata[link.file] = Metadata(text)
         return self._metadata[link.file] if self.admit(release, self._metadata[link.file]) else None
 
@@ -168,7 +187,7 @@ class Releases:
         sha256, size = link.sha256, link.size
         if not sha256:
             assert project.listing
-            path = self.fetcher.download(project.listing.address(link), link.file, size=size)
+            path = self.context.sources.downloads.fetch(project.listing.endpoint_of(link), link.file, size=size)
             sha256, size = path.parent.name, path.stat().st_size
         version = str(release.version)
         return PipPackage(

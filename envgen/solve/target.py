@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from packaging import tags
 from packaging.version import Version
@@ -23,6 +23,7 @@ class Target:
     # The glibc or macOS version that the lock assumes.
     system: str = ""
     free_threaded: bool = False
+    _ranked: dict[str, int | None] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def of(cls, platform: str, python: CondaPackage, virtual_packages: Mapping[str, str]) -> Target:
@@ -30,7 +31,7 @@ class Target:
         release = ".".join(map(str, (*Version(python.version).release, 0, 0)[:3]))
         return cls(platform, release, system, bool(re.search(r"_cp\d+t$", python.build)))
 
-    @property
+    @functools.cached_property
     def minor(self) -> tuple[int, ...]:
         return Version(self.python).release[:2]
 
@@ -59,18 +60,16 @@ class Target:
         )
         return {str(tag): rank for rank, tag in reversed(list(enumerate(ordered)))}
 
-    @functools.cache  # noqa: B019 - a handful of targets, for the length of one command
     def rank(self, wheel_tag: str) -> int | None:
         """How well a wheel's `python-abi-platform` fits: lower is better, and None is not at all."""
-        try:
-            return min(
-                (self._ranks[str(t)] for t in tags.parse_tag(wheel_tag) if str(t) in self._ranks),
-                default=None,
-            )
-        except ValueError:
-            return None
+        if wheel_tag not in self._ranked:
+            try:
+                fitting = [self._ranks[str(tag)] for tag in tags.parse_tag(wheel_tag) if str(tag) in self._ranks]
+            except ValueError:
+                fitting = []
+            self._ranked[wheel_tag] = min(fitting, default=None)
+        return self._ranked[wheel_tag]
 
-    @functools.cache  # noqa: B019
     def fits_older_python(self, wheel_tag: str) -> bool:
         found = re.fullmatch(r"cp3(\d+)-[^-]+-(.+)", wheel_tag)
         return bool(found and int(found[1]) < self.minor[1] and set(found[2].split(".")) & set(self.platform_tags))

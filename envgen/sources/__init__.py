@@ -1,1 +1,1 @@
-"""Where packages come from: addresses, credentials, downloads and the cache."""
+"""Where packages come from: URLs, logins, HTTP, indexes, channels, repositories and downloads."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 import configparser
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,9 @@ _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 _NOT_A_BUNDLE = ("", "true", "false", "yes", "no", "on", "off", "truststore")
 
 
-@dataclass(frozen=True)
-class Route:
-    """The way to one half's servers."""
+@dataclass(frozen=True, eq=False)
+class Connection:
+    """How to connect to one half's servers."""
 
     proxies: dict[str, str] = field(default_factory=dict)
     ca_bundle: str = ""
@@ -31,25 +32,28 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Machine:
-    conda_route: Route
+class NetworkSettings:
+    conda_connection: Connection
     channel_alias: str
     channel_mirrors: dict[str, str]
     default_channels: tuple[str, ...]
-    pip_route: Route
+    pip_connection: Connection
     index_mirror: str
-    addresses_with_logins: tuple[str, ...]
+    urls_with_logins: tuple[str, ...]
+    # Seconds of silence after which a connection counts as stalled.
+    timeout: float
+    retries: int
 
 
-def _config_home() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+def _config_home(environ: Mapping[str, str]) -> Path:
+    return Path(environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
 
 
-def _condarc() -> dict[str, Any]:
-    folders = [Path("/etc/conda"), Path("/var/lib/conda"), _config_home() / "conda", Path.home() / ".conda"]
+def _condarc(environ: Mapping[str, str]) -> dict[str, Any]:
+    folders = [Path("/etc/conda"), Path("/var/lib/conda"), _config_home(environ) / "conda", Path.home() / ".conda"]
     paths = [folder / name for folder in folders for name in (".condarc", "condarc")]
     paths += [Path.home() / ".condarc", Path.home() / ".mambarc"]
-    paths += [Path(os.environ[name]) for name in ("CONDARC", "MAMBARC") if os.environ.get(name)]
+    paths += [Path(environ[name]) for name in ("CONDARC", "MAMBARC") if environ.get(name)]
     merged: dict[str, Any] = {}
     for path in filter(os.path.isfile, paths):
         document = yamldoc.parse(read_text(path), display_path(path), errors=[])
@@ -57,15 +61,15 @@ def _condarc() -> dict[str, Any]:
             both = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = {**merged[key], **value} if both else value
     for name in ("channel_alias", "ssl_verify", "client_ssl_cert"):
-        merged[name] = os.environ.get(f"CONDA_{name.upper()}") or merged.get(name)
+        merged[name] = environ.get(f"CONDA_{name.upper()}") or merged.get(name)
     return merged
 
 
-def _pip_conf() -> dict[str, str]:
-    chosen = os.environ.get("PIP_CONFIG_FILE", "")
-    site = [Path(folder, "pip/pip.conf") for folder in os.environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
+def _pip_conf(environ: Mapping[str, str]) -> dict[str, str]:
+    chosen = environ.get("PIP_CONFIG_FILE", "")
+    site = [Path(folder, "pip/pip.conf") for folder in environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
     user = [Path.home() / ".pip/pip.conf", Path.home() / "Library/Application Support/pip/pip.conf"]
-    user.append(_config_home() / "pip/pip.conf")
+    user.append(_config_home(environ) / "pip/pip.conf")
     paths = [*site, Path("/etc/pip.conf"), *([] if os.path.isfile(chosen) else user)]
     paths += [Path(sys.prefix, "pip.conf"), Path(chosen)]
     sections: dict[str, dict[str, str]] = {"global": {}, "install": {}}
@@ -82,7 +86,7 @@ def _pip_conf() -> dict[str, str]:
             sections[name].update((key.replace("_", "-"), value) for key, value in parser.items(name))
     variables = {
         name[4:].lower().replace("_", "-"): value
-        for name, value in os.environ.items()
+        for name, value in environ.items()
         if name.startswith("PIP_") and value
     }
     return {**sections["global"], **sections["install"], **variables}
@@ -108,33 +112,45 @@ def _file(setting: str, value: str) -> str:
     return path
 
 
-def _bundle(setting: str, value: str) -> str:
+def _bundle(environ: Mapping[str, str], setting: str, value: str) -> str:
     if value.lower() not in _NOT_A_BUNDLE:
         return _file(setting, value)
-    return next((_file(name, os.environ[name]) for name in _CA_VARIABLES if os.environ.get(name)), "")
+    return next((_file(name, environ[name]) for name in _CA_VARIABLES if environ.get(name)), "")
 
 
-def read() -> Machine:
-    conda, pip = _condarc(), _pip_conf()
+def _number(environ: Mapping[str, str], name: str, default: float, lowest: float) -> float:
+    try:
+        value = float(environ.get(name) or default)
+    except ValueError:
+        value = -1
+    if not lowest <= value <= 86400:
+        raise InputError(f"{name} must be a number from {lowest:g} to 86400", "correct it or unset it")
+    return value
+
+
+def read(environ: Mapping[str, str]) -> NetworkSettings:
+    conda, pip = _condarc(environ), _pip_conf(environ)
     custom = {name: f"{base.rstrip('/')}/{name}" for name, base in _table(conda.get("custom_channels")).items()}
-    uv_mirror = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL", "")
-    return Machine(
-        conda_route=Route(
+    uv_mirror = environ.get("UV_DEFAULT_INDEX") or environ.get("UV_INDEX_URL", "")
+    return NetworkSettings(
+        conda_connection=Connection(
             {scheme: os.path.expandvars(url) for scheme, url in _table(conda.get("proxy_servers")).items()},
-            _bundle("ssl_verify", _text(conda["ssl_verify"])),
+            _bundle(environ, "ssl_verify", _text(conda["ssl_verify"])),
             _file("client_ssl_cert", _text(conda["client_ssl_cert"])),
         ),
         channel_alias=_text(conda["channel_alias"]),
         channel_mirrors={**custom, **_table(conda.get("mirrored_channels"))},
         default_channels=_texts(conda.get("default_channels")),
-        pip_route=Route(
+        pip_connection=Connection(
             dict.fromkeys(("http", "https"), pip["proxy"]) if pip.get("proxy") else {},
-            _bundle("pip's cert", pip.get("cert", "")),
+            _bundle(environ, "pip's cert", pip.get("cert", "")),
             _file("pip's client-cert", pip.get("client-cert", "")),
         ),
         index_mirror=pip.get("index-url") or uv_mirror,
-        addresses_with_logins=(
+        urls_with_logins=(
             *f"{pip.get('index-url', '')} {pip.get('extra-index-url', '')}".split(),
             *_texts(conda.get("channels")),
         ),
+        timeout=_number(environ, "ENVGEN_HTTP_TIMEOUT", 60, 0.1),
+        retries=int(_number(environ, "ENVGEN_HTTP_RETRIES", 4, 0)),
     )

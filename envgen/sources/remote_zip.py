@@ -6,13 +6,14 @@ import contextlib
 import io
 import re
 from collections.abc import Callable
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
-import requests
+from envgen.sources.client import Sources
+from envgen.sources.endpoint import Endpoint
+from envgen.sources.faults import TransientFault
 
-from envgen.sources.fetcher import Fetcher
-from envgen.sources.http import Damaged
-from envgen.sources.urls import Endpoint
+if TYPE_CHECKING:
+    from requests import Response
 
 _SMALL = 1 << 18
 
@@ -24,8 +25,8 @@ class _NoRanges(Exception):
 class _RemoteFile(io.RawIOBase):
     """A file that `zipfile` can seek in, fetched piece by piece."""
 
-    def __init__(self, fetcher: Fetcher, address: Endpoint, file: str, size: int) -> None:
-        self.fetcher, self.address, self.file = fetcher, address, file
+    def __init__(self, sources: Sources, endpoint: Endpoint, file: str, size: int) -> None:
+        self.sources, self.endpoint, self.file = sources, endpoint, file
         self.size, self.position = size, 0
         self.pieces: list[tuple[int, bytes]] = []
         if not self.size:
@@ -33,17 +34,17 @@ class _RemoteFile(io.RawIOBase):
         self._fetch(max(0, self.size - _SMALL), self.size)
 
     def _fetch(self, start: int, end: int) -> None:
-        def read(response: requests.Response) -> bytes:
+        def read(response: Response) -> bytes:
             found = re.fullmatch(rf"bytes {start}-\d+/(\d+)", response.headers.get("Content-Range", ""))
             if response.status_code != 206 or not found:
                 raise _NoRanges
             self.size = int(found[1])
             if len(response.content) != min(end, self.size) - start:
-                raise Damaged("the download was cut short")
+                raise TransientFault("the download was cut short")
             return response.content
 
         headers = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
-        self.pieces.append((start, self.fetcher.http.get(self.address, self.file, read, headers)))
+        self.pieces.append((start, self.sources.http.fetch(self.endpoint, self.file, read, headers)))
 
     def seekable(self) -> bool:
         return True
@@ -64,12 +65,16 @@ class _RemoteFile(io.RawIOBase):
 
 
 def read_part(
-    fetcher: Fetcher, address: Endpoint, file: str, sha256: str, size: int, read: Callable[[IO[bytes]], str]
+    sources: Sources, endpoint: Endpoint, file: str, sha256: str, size: int, read: Callable[[IO[bytes]], str]
 ) -> str:
     """`read` gets a file to seek in. With no range requests to be had, that is the whole download."""
-    path = address.path if address.is_local and address.path.is_file() else sha256 and fetcher.cached(sha256, file)
-    if not path and not address.is_local:
+    path = (
+        endpoint.path
+        if endpoint.is_local and endpoint.path.is_file()
+        else sha256 and sources.context.cache.find_file(sha256, file)
+    )
+    if not path and not endpoint.is_local:
         with contextlib.suppress(_NoRanges):
-            return read(cast(Any, _RemoteFile(fetcher, address, file, size)))
-    with (path or fetcher.download(address, file, sha256, size)).open("rb") as whole:
+            return read(cast(Any, _RemoteFile(sources, endpoint, file, size)))
+    with (path or sources.downloads.fetch(endpoint, file, sha256, size)).open("rb") as whole:
         return read(whole)

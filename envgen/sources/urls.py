@@ -1,174 +1,97 @@
-"""Turns the names in a lock into the addresses and logins that this machine uses for them."""
+"""Turns the names in a lock into the URLs and logins that this machine uses for them."""
 
 from __future__ import annotations
 
 import functools
 import os
 import re
-import sys
-import threading
-from dataclasses import dataclass, field
-from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit, urlunsplit
+from urllib.parse import quote, unquote, urlsplit
 
-from envgen import process, redaction
+from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError
+from envgen.local_context import LocalContext
 from envgen.model.recipe import DEFAULT_INDEX
 from envgen.model.requirements import is_url
+from envgen.redaction import blank_literals
 from envgen.sources import config
-from envgen.sources.config import Route
+from envgen.sources.config import Connection, NetworkSettings
+from envgen.sources.endpoint import Endpoint, Login, origin_of, split_login
 
-Login = tuple[str, str]
 MIRROR_TOKEN = "${MIRROR_TOKEN}"
-_ONE_AT_A_TIME = threading.RLock()
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    """`label` is what messages and files may say. `url` may hold a token, and is only ever requested."""
-
-    label: str
-    url: str = field(repr=False)
-    login: Login | None = field(repr=False)
-    route: Route = field(repr=False)
-    # The text that this came from, with its variables unfilled.
-    template: str = field(default="", repr=False)
-
-    @property
-    def is_local(self) -> bool:
-        return self.url.startswith("file:")
-
-    @property
-    def path(self) -> Path:
-        return Path(unquote(urlsplit(self.url).path))
-
-    @property
-    def described(self) -> str:
-        """The label, and the server behind it where the label does not say."""
-        host = urlsplit(self.url).netloc
-        return self.label if host in self.label else f"{self.label} (at {host})"
-
-    def follow(self, url: str) -> Endpoint:
-        """An address that this one links to. The login goes only to the server that it is for."""
-        url, login = _without_login(url)
-        login = login or (self.login if _origin(url) == _origin(self.url) else None)
-        return Endpoint(self.label, url, login, self.route, self.template)
-
-    def for_a_file(self) -> str:
-        """The address with every secret as `${NAME}`. Logins that the machine supplied are left out."""
-        url = self.url
-        for name in re.findall(r"\$\{(\w+)\}", re.sub(r"://[^/]*@", "://", self.template)):
-            value = _without_login(os.environ[name])[0].rstrip("/")
-            url = url.replace(value, f"${{{name}}}", 1)
-        if self.template != self.label:
-            # From the machine's settings, where a long jumble of letters and digits is most likely a token.
-            for part in re.findall(r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[\w=-]{12,}(?=/)", urlsplit(self.template).path):
-                url = url.replace(part, MIRROR_TOKEN)
-        login = re.match(r"\w+://([^/]*\$\{\w+\}[^/]*@)", self.template)
-        url = redaction.blank_literals(url).replace("***", MIRROR_TOKEN)
-        return url.replace("://", f"://{login[1]}", 1) if login and self.login and self.template == self.label else url
-
-    def join(self, *parts: str) -> Endpoint:
-        split = urlsplit(self.url)
-        path = "/".join([split.path.rstrip("/"), *(quote(part, safe="+!") for part in parts)])
-        return self.follow(urlunsplit(split._replace(path=path)))
-
-
-def _origin(url: str) -> tuple[str, str]:
-    split = urlsplit(url)
-    return split.scheme, split.netloc.rpartition("@")[2]
-
-
-def _without_login(url: str) -> tuple[str, Login | None]:
-    split = urlsplit(url)
-    if "@" not in split.netloc or not split.scheme.startswith("http"):
-        return url, None
-    login = (unquote(split.username or ""), unquote(split.password or ""))
-    redaction.remember(login[1] or login[0])
-    return urlunsplit(split._replace(netloc=_origin(url)[1])), login
-
-
-def expand(text: str) -> str:
-    """Fill in each `${NAME}`. Inside a login the value is escaped, so any password will do."""
-    userinfo = re.match(r"[\w+]+://[^/]*@", text)
-
-    def value(found: re.Match[str]) -> str:
-        if not (setting := os.environ.get(found[1])):
-            raise InputError(f"the variable {found[1]} is not set, and `{text}` needs it", f"export {found[1]}")
-        if "://" not in setting and not re.search(r"(://|@)$", text[: found.start()]):
-            redaction.remember(setting)
-        if userinfo and found.end() <= userinfo.end():
-            redaction.remember(setting)
-            escaped_already = re.fullmatch(r"([\w.~-]|%[0-9A-F]{2})+", setting)
-            return setting if escaped_already else quote(setting, safe="")
-        return setting
-
-    return re.sub(r"\$\{(\w+)\}", value, text)
-
-
-def uv_program() -> str:
-    with _ONE_AT_A_TIME:  # It reads sysconfig, which is not safe to load from two threads.
-        import uv
-
-        return uv.find_uv_bin()
 
 
 def public_index() -> str:
-    with _ONE_AT_A_TIME:
-        return _uv_default_index()
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
-
-@functools.cache
-def _uv_default_index() -> str:
-    """uv's own default, so that envgen keeps no address of its own."""
-    command = [uv_program(), "pip", "compile", "--no-config", "--no-cache", "--emit-index-url", "--quiet"]
-    command += ["--no-header", "--no-python-downloads", "--python", sys.executable, "-"]
-    said = process.run(command, "uv did not name its default index", env=process.environment_without("UV_"))
-    return said.partition("--index-url")[2].split()[0]
+    return PYPI_SIMPLE_ENDPOINT.rstrip("/")
 
 
 def public_channel(name: str) -> str:
-    """A channel's address on a machine with no settings; where the lock names a variable, still unfilled."""
-    from rattler import Channel
-
+    """A channel's URL on a machine with no settings; where the lock names a variable, still unfilled."""
     if is_url(name) or name.startswith((".", "/")):
         return name
-    return Channel(name).base_url.rstrip("/")
+    return conda_specs.default_channel_url(name)
 
 
 class Urls:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, context: LocalContext) -> None:
+        self._root = context.project.root
+        self._environ = context.settings.environ
+        self._secrets = context.secrets
 
     @functools.cached_property
-    def machine(self) -> config.Machine:
-        return config.read()
+    def network(self) -> NetworkSettings:
+        return config.read(self._environ)
 
-    def _address(self, label: str, text: str, route: Route) -> Endpoint:
-        url = expand(text)
+    def _expand(self, text: str) -> str:
+        """Fill in each `${NAME}`. Inside a login the value is escaped, so any password will do."""
+        userinfo = re.match(r"[\w+]+://[^/]*@", text)
+
+        def value(found: re.Match[str]) -> str:
+            if not (setting := self._environ.get(found[1])):
+                raise InputError(f"the variable {found[1]} is not set, and `{text}` needs it", f"export {found[1]}")
+            if "://" not in setting and not re.search(r"(://|@)$", text[: found.start()]):
+                self._secrets.add(setting)
+            if userinfo and found.end() <= userinfo.end():
+                self._secrets.add(setting)
+                escaped_already = re.fullmatch(r"([\w.~-]|%[0-9A-F]{2})+", setting)
+                return setting if escaped_already else quote(setting, safe="")
+            return setting
+
+        return re.sub(r"\$\{(\w+)\}", value, text)
+
+    def _braced(self, url: str) -> str:
+        """conda's settings also spell a variable `$NAME`."""
+        return re.sub(r"\$(\w+)", lambda found: f"${{{found[1]}}}" if found[1] in self._environ else found[0], url)
+
+    def _endpoint(self, label: str, text: str, connection: Connection) -> Endpoint:
+        url = self._expand(text)
         if not is_url(url):
-            return Endpoint(label, (self.root / os.path.expanduser(url)).resolve().as_uri(), None, route)
+            folder = (self._root / os.path.expanduser(url)).resolve()
+            return Endpoint(label, folder.as_uri(), None, connection, self._secrets)
         try:
-            url, login = _without_login(url)
+            url, login = split_login(url, self._secrets)
             urlsplit(url).port  # noqa: B018 - raises where the port is not a number
         except ValueError:
-            raise InputError(f"the address of `{label}` is malformed", "check its host and port") from None
-        if urlsplit(url).path.strip("/") and url not in label:
-            redaction.remember(url.rstrip("/"))
-        return Endpoint(label, url, login or self._stored_login(url), route, text)
+            raise InputError(f"the URL of `{label}` is malformed", "check its host and port") from None
+        public = {"", "simple", *map(unquote, re.split("[/?#]", label))}
+        private = frozenset(map(unquote, urlsplit(url).path.split("/"))) - public
+        if (private or urlsplit(url).query) and url not in label:
+            self._secrets.add(url.rstrip("/"))
+        return Endpoint(label, url, login or self._stored_login(url), connection, self._secrets, text, private)
 
     def _stored_login(self, url: str) -> Login | None:
         from requests.utils import get_netrc_auth
 
-        for known in map(os.path.expandvars, self.machine.addresses_with_logins):
-            if "@" in known and _origin(known) == _origin(url):
-                return _without_login(known)[1]
+        for known in map(os.path.expandvars, self.network.urls_with_logins):
+            if "@" in known and origin_of(known) == origin_of(url):
+                return split_login(known, self._secrets)[1]
         if login := get_netrc_auth(url):
-            redaction.remember(login[1])
+            self._secrets.add(login[1])
         return login
 
     def channel(self, name: str) -> Endpoint:
-        settings = self.machine
+        settings = self.network
         first, _, label = name.partition("/")
         if name in settings.channel_mirrors:
             url = settings.channel_mirrors[name]
@@ -187,14 +110,29 @@ class Urls:
             url = f"{settings.channel_alias.rstrip('/')}/{name}"
         else:
             url = public_channel(name)
-        return self._address(name, url if url == name else _braced(url), settings.conda_route)
+        return self._endpoint(name, url if url == name else self._braced(url), settings.conda_connection)
 
     def index(self, name: str) -> Endpoint:
         """An index, a find-links page or a single file."""
-        url = (_braced(self.machine.index_mirror) or public_index()) if name == DEFAULT_INDEX else name
-        return self._address(name, url, self.machine.pip_route)
+        url = name
+        if name == DEFAULT_INDEX:
+            url = self._braced(self.network.index_mirror) or public_index()
+        return self._endpoint(name, url, self.network.pip_connection)
 
-
-def _braced(url: str) -> str:
-    """conda's settings also spell a variable `$NAME`."""
-    return re.sub(r"\$(\w+)", lambda found: f"${{{found[1]}}}" if found[1] in os.environ else found[0], url)
+    def for_export(self, endpoint: Endpoint) -> str:
+        """The URL with every secret as `${NAME}`. Logins that the machine supplied are left out."""
+        url = endpoint.url
+        for name in re.findall(r"\$\{(\w+)\}", re.sub(r"://[^/]*@", "://", endpoint.template)):
+            value = split_login(self._environ[name], self._secrets)[0].rstrip("/")
+            url = url.replace(value, f"${{{name}}}", 1)
+        if endpoint.template != endpoint.label:
+            # From the machine's settings, where a long jumble of letters and digits is most likely a token.
+            for part in re.findall(
+                r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[\w=-]{12,}(?=/)", urlsplit(endpoint.template).path
+            ):
+                url = url.replace(part, MIRROR_TOKEN)
+        login = re.match(r"\w+://([^/]*\$\{\w+\}[^/]*@)", endpoint.template)
+        url = blank_literals(url).replace("***", MIRROR_TOKEN)
+        if login and endpoint.login and endpoint.template == endpoint.label:
+            return url.replace("://", f"://{login[1]}", 1)
+        return url

@@ -10,9 +10,9 @@ from typing import IO
 
 from envgen.formats.simple_index import Link
 from envgen.sources import remote_zip
-from envgen.sources.fetcher import Fetcher
-from envgen.sources.http import Refused
-from envgen.sources.urls import Endpoint
+from envgen.sources.client import Sources
+from envgen.sources.endpoint import Endpoint
+from envgen.sources.faults import HttpStatusError
 
 
 def from_wheel(wheel: Path | IO[bytes]) -> str:
@@ -25,10 +25,10 @@ def from_wheel(wheel: Path | IO[bytes]) -> str:
     return ""
 
 
-def fetch(fetcher: Fetcher, address: Endpoint, link: Link) -> str:
-    if link.has_metadata and not address.is_local:
-        with contextlib.suppress(Refused):
-            base, mark, query = address.url.partition("?")
-            sidecar = address.follow(f"{base}.metadata{mark}{query}")
-            return fetcher.http.get(sidecar, link.file, lambda response: response.content.decode("utf-8", "replace"))
-    return remote_zip.read_part(fetcher, address, link.file, link.sha256, link.size, from_wheel)
+def fetch(sources: Sources, endpoint: Endpoint, link: Link) -> str:
+    if link.has_metadata and not endpoint.is_local:
+        with contextlib.suppress(HttpStatusError):
+            base, mark, query = endpoint.url.partition("?")
+            sidecar = endpoint.follow(f"{base}.metadata{mark}{query}")
+            return sources.http.fetch(sidecar, link.file, lambda response: response.content.decode("utf-8", "replace"))
+    return remote_zip.read_part(sources, endpoint, link.file, link.sha256, link.size, from_wheel)

@@ -9,16 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from envgen import process
 from envgen.errors import EnvgenError
 from envgen.frameworks import catalog
 from envgen.install import integrity, launch, stamp
 from envgen.install.contents import Contents
+from envgen.local_context import LocalContext
 from envgen.model.checks import Check
 from envgen.model.lock import CUDA_TREE, Solution, Stack
 from envgen.reporting import count
 from envgen.system import host
 from envgen.system.host import Host
+from envgen.system.host_cuda import HostCuda
 from envgen.verify import doctor
 from envgen.verify.probing import ProbeTarget, ask, error_summary, survey
 
@@ -28,7 +29,7 @@ _MOST_LISTED = 8
 
 
 def _listed(items: Sequence[object]) -> str:
-    more = f"; and {len(items) - _MOST_LISTED} more" * (len(items) > _MOST_LISTED)
+    more = f"; and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
     return "; ".join(map(str, items[:_MOST_LISTED])) + more
 
 
@@ -36,21 +37,21 @@ def against_lock(prefix: Path, solution: Solution, restore_command: str) -> list
     contents, made = Contents(prefix), stamp.read(prefix)
     damage = integrity.file_damage(prefix, contents, made)
     differences = integrity.package_differences(prefix, contents, solution, made)
-    replaced = [each for each in differences if each.problem == integrity.REPLACED_BY_PIP]
+    replaced = [each for each in differences if each.replaced_by_pip]
     wrong = [each for each in differences if each not in replaced] + damage.damaged
     taken = damage.overwritten or replaced
-    mend = f"`{restore_command} --repair` mends it"
+    advice = f"`{restore_command} --repair` fixes it"
     return [
-        Check("lock", "fail", _listed(wrong), mend)
+        Check("lock", "fail", _listed(wrong), advice)
         if wrong
         else Check("lock", "ok", f"{count(len(solution.packages), 'package')}, every file as locked"),
-        Check("ownership", "fail", _listed(taken), f"{mend}; if both are locked, keep one in the recipe")
+        Check("ownership", "fail", _listed(taken), f"{advice}; if both are locked, keep one in the recipe")
         if taken
         else Check("ownership", "ok", "pip has overwritten nothing of Conda's"),
     ]
 
 
-def _find_tool(name: str, target: ProbeTarget, stack: Stack) -> bool:
+def _find_tool(context: LocalContext, name: str, target: ProbeTarget, stack: Stack) -> bool:
     """XLA looks in the folder that XLA_FLAGS names, beside its wheels, and in the host's toolkit."""
     homes = [
         Path(found) for found in re.findall(r'cuda_data_dir="?([^"]+?)"?(?: --|$)', target.env.get("XLA_FLAGS", ""))
@@ -58,13 +59,15 @@ def _find_tool(name: str, target: ProbeTarget, stack: Stack) -> bool:
     if target.prefix is None or stack.cuda_from == "system":
         homes += [
             *target.python.parent.parent.glob("lib/python*/site-packages/nvidia/*"),
-            *host.cuda_homes(stack.cuda),
+            *HostCuda(context).homes(stack.cuda),
         ]
     on_path = target.prefix is None and shutil.which(name, path=target.env.get("PATH"))
     return bool(on_path) or any((home / part / name).exists() for home in homes for part in ("bin", "nvvm/libdevice"))
 
 
-def _library_check(name: str, target: ProbeTarget, stack: Stack, answer: dict[str, Any]) -> Check:
+def _library_check(
+    context: LocalContext, name: str, target: ProbeTarget, stack: Stack, answer: dict[str, Any]
+) -> Check:
     if "error" in answer:
         return Check(name, "fail", error_summary(answer["error"]))
     problems = []
@@ -78,10 +81,11 @@ def _library_check(name: str, target: ProbeTarget, stack: Stack, answer: dict[st
             problems.append(f"{soname} does not load: {found['error']}")
         elif foreign:
             problems.append(f"{soname} comes from outside the environment: {found['path']}")
-    problems += [f"{tool} is not found" for tool in stack.tools if not _find_tool(tool, target, stack)]
+    problems += [f"{tool} is not found" for tool in stack.tools if not _find_tool(context, tool, target, stack)]
     if not problems:
         return Check(name, "ok", f"{', '.join([*stack.libraries, *stack.tools])} resolve")
-    hint = "install them on the host, or point CUDA_HOME at them, and restore again" * (stack.cuda_from == "system")
+    on_host = stack.cuda_from == "system"
+    hint = "install them on the host, or point CUDA_HOME at them, and restore again" if on_host else ""
     return Check(name, "fail", _listed(problems), hint)
 
 
@@ -97,12 +101,12 @@ def _training_check(name: str, answer: dict[str, Any]) -> Check:
     return Check(name, "ok", f"a small model trains ({losses}), saves and reloads")
 
 
-def _gpu_check(name: str, target: ProbeTarget, stack: Stack, machine: Host) -> Check:
+def _gpu_check(context: LocalContext, name: str, target: ProbeTarget, stack: Stack, machine: Host) -> Check:
     if not stack.cuda:
         return Check(name, "skipped", "this is a CPU stack")
     if not machine.gpus or target.env.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return Check(name, "skipped", "CUDA_VISIBLE_DEVICES hides the GPU" if machine.gpus else "there is no GPU here")
-    answer = ask(target, {"framework": stack.framework}, ["compare"], gpu=True)["compare"]
+    answer = ask(context, target, {"framework": stack.framework}, ["compare"], gpu=True)["compare"]
     return comparison_check(name, answer, machine)
 
 
@@ -116,24 +120,25 @@ def comparison_check(name: str, answer: dict[str, Any], machine: Host) -> Check:
     return Check(name, "fail", f"{machine.gpus[0].name} computes wrong results (off in {errors})", hint)
 
 
-def of_framework(target: ProbeTarget, stack: Stack, machine: Host) -> Iterator[Check]:
+def of_framework(context: LocalContext, target: ProbeTarget, stack: Stack, machine: Host) -> Iterator[Check]:
     framework, name = catalog.frameworks().get(stack.framework), stack.framework
     if framework is None:
         yield Check(name, "skipped", "this envgen does not know the framework", "upgrade envgen")
         return
+    loader_cache = HostCuda(context).loader_cache
     cudnn = stack.cudnn.partition(".")[0]
     parts = [f"libcudnn_{part}.so.{cudnn}" for part in catalog.cuda().cudnn_parts.get(cudnn, ())]
     build = framework.build_for(stack.version, stack.cuda) if stack.cuda and stack.manager == "pip" else None
-    lacks_driver = bool(build and build.linked) and "libcuda.so.1" not in host.loader_cache() and not machine.driver
+    lacks_driver = bool(build and build.linked) and "libcuda.so.1" not in loader_cache and not machine.driver
     request: dict[str, object] = {
         "framework": name,
         "loaders": () if lacks_driver else framework.loaders,
         "libraries": stack.libraries,
         "parts": {f"libcudnn.so.{cudnn}": parts},
-        "cache": host.loader_cache(),
+        "cache": loader_cache,
     }
-    steps = ["describe", *["libraries"] * bool(stack.libraries), "train"]
-    answer = ask(target, request, [step for step in steps if step == "libraries" or not lacks_driver])
+    steps = ["describe", "libraries", "train"] if stack.libraries else ["describe", "train"]
+    answer = ask(context, target, request, [step for step in steps if step == "libraries" or not lacks_driver])
     title = f"{framework.title} {stack.version}"
     if lacks_driver:
         yield Check(f"{name} import", "skipped", f"{title} links NVIDIA's driver, and there is none here")
@@ -144,7 +149,7 @@ def of_framework(target: ProbeTarget, stack: Stack, machine: Host) -> Iterator[C
     else:
         yield Check(f"{name} import", "ok", title)
     if stack.libraries:
-        yield _library_check(f"{name} libraries", target, stack, answer["libraries"])
+        yield _library_check(context, f"{name} libraries", target, stack, answer["libraries"])
     else:
         why = "this build links its CUDA, or is newer than the catalog" if stack.cuda else "this is a CPU stack"
         yield Check(f"{name} libraries", "skipped", why)
@@ -152,22 +157,22 @@ def of_framework(target: ProbeTarget, stack: Stack, machine: Host) -> Iterator[C
         yield from (Check(f"{name} {step}", "skipped", "it cannot be imported") for step in ("training", "gpu"))
     else:
         yield _training_check(f"{name} training", answer["train"])
-        yield _gpu_check(f"{name} gpu", target, stack, machine)
+        yield _gpu_check(context, f"{name} gpu", target, stack, machine)
 
 
-def _recipe_check(command: str, target: ProbeTarget, root: Path) -> Check:
-    done = process.attempt(["/bin/sh", "-c", command], env=target.env, cwd=root)
+def _recipe_check(context: LocalContext, command: str, target: ProbeTarget) -> Check:
+    done = context.processes.run(["/bin/sh", "-c", command], env=target.env, cwd=context.project.root)
     if done.returncode:
-        said = error_summary(done.stdout + done.stderr)
-        return Check("check", "fail", f"`{command}` exited with {done.returncode}{': ' * bool(said)}{said}")
+        ending, said = f"`{command}` exited with {done.returncode}", error_summary(done.stdout + done.stderr)
+        return Check("check", "fail", f"{ending}: {said}" if said else ending)
     return Check("check", "ok", command)
 
 
 def of_prefix(
+    context: LocalContext,
     prefix: Path,
     solution: Solution,
     commands: Sequence[str],
-    root: Path,
     restore_command: str,
     *,
     run_code: bool,
@@ -176,29 +181,32 @@ def of_prefix(
         skipped = Check("frameworks and checks", "skipped", "--no-scripts forbids running them")
         return [*against_lock(prefix, solution, restore_command), skipped]
     target, machine = (
-        ProbeTarget(prefix / "bin/python", launch.variables_in(prefix), prefix),
-        host.probe(prefix),
+        ProbeTarget(prefix / "bin/python", launch.variables_in(context, prefix), prefix),
+        host.probe(context, prefix),
     )
     with ThreadPoolExecutor(1) as pool:
         files = pool.submit(against_lock, prefix, solution, restore_command)
         try:
-            process.run([target.python, "-c", "pass"], "it does not start", env=target.env)
+            context.processes.output([target.python, "-c", "pass"], "it does not start", env=target.env)
         except EnvgenError as error:
             return [*files.result(), Check("python", "fail", " ".join(error.message.split()))]
         frameworks = [stack for stack in solution.stacks if stack.manager != "system"]
-        checks = [check for stack in frameworks for check in of_framework(target, stack, machine)]
+        checks = [check for stack in frameworks for check in of_framework(context, target, stack, machine)]
     for stack in (stack for stack in solution.stacks if stack.cuda_from == "system"):
         checks.append(doctor.host_cuda(stack, machine, prefix / CUDA_TREE / "lib64"))
     if not frameworks:
         checks.append(Check("framework", "skipped", "the lock has none that the catalog knows"))
-    return [*files.result(), *checks, *(_recipe_check(command, target, root) for command in commands)]
+    return [*files.result(), *checks, *(_recipe_check(context, command, target) for command in commands)]
 
 
-def of_python(python: Path) -> list[Check]:
+def of_python(context: LocalContext, python: Path) -> list[Check]:
     """For an environment that envgen did not make: everything that needs no lock."""
-    target, stacks = survey(python)
-    machine, checks = host.probe(python.parent), [Check("lock", "skipped", "envgen did not make this environment")]
+    target, stacks = survey(context, python)
+    machine, checks = (
+        host.probe(context, python.parent),
+        [Check("lock", "skipped", "envgen did not make this environment")],
+    )
     if not stacks:
         names = ", ".join(framework.title for framework in catalog.frameworks().values())
         checks.append(Check("framework", "fail", f"this Python has none of {names}", "check the path"))
-    return checks + [check for stack in stacks for check in of_framework(target, stack, machine)]
+    return checks + [check for stack in stacks for check in of_framework(context, target, stack, machine)]

@@ -16,7 +16,6 @@ from envgen.model.checks import Check
 from envgen.model.lock import Solution, Stack
 from envgen.model.versions import series, within
 from envgen.reporting import human_size
-from envgen.system import host
 from envgen.system.host import Gpu, Host
 
 # Unpacked, in the cache or the prefix, beside the archives. The built-in stacks take 2.5 to 3.7 times their download.
@@ -55,22 +54,16 @@ def _capability(stack: Stack, gpu: Gpu, driver: str) -> Check:
     known, build, card = catalog.cuda(), _build(stack), Version(gpu.capability)
     toolkit, title = known.toolkit(stack.cuda), _title(stack)
     what = f"{gpu.name} (compute capability {gpu.capability})" if gpu.name else f"compute capability {gpu.capability}"
-    floors = [(toolkit.lowest, f"CUDA {stack.cuda}")]
-    floors += [
-        (f.lowest, f"cuDNN {series(stack.cudnn)}")
-        for f in known.cudnn_floors
-        if stack.cudnn and within(stack.cudnn, f.versions)
-    ]
-    for lowest, part in floors:
-        if card < Version(lowest):
-            hint = (
-                'for the same framework, try `cudnn: "9.10"`'
-                if part.startswith("cuDNN")
-                and stack.framework in catalog.frameworks()
-                and not catalog.frameworks()[stack.framework].brings_cuda
-                else ""
+    if card < Version(toolkit.lowest):
+        return Check("gpu", "fail", f"{what} is too old: CUDA {stack.cuda} starts at {toolkit.lowest}")
+    for floor in known.cudnn_floors:
+        if stack.cudnn and within(stack.cudnn, floor.versions) and card < Version(floor.lowest):
+            framework = catalog.frameworks().get(stack.framework)
+            can_choose = framework is not None and not framework.brings_cuda
+            hint = f'for the same framework, try `cudnn: "{floor.last_without}"`' if can_choose else ""
+            return Check(
+                "gpu", "fail", f"{what} is too old: cuDNN {series(stack.cudnn)} starts at {floor.lowest}", hint
             )
-            return Check("gpu", "fail", f"{what} is too old: {part} starts at {lowest}", hint)
     beyond_toolkit = card.major > Version(toolkit.highest).major
     if beyond_toolkit and not known.family(stack.cuda).compiles_forward:
         detail = f"{what} is newer than CUDA {stack.cuda}, which ends at {toolkit.highest}"
@@ -79,7 +72,7 @@ def _capability(stack: Stack, gpu: Gpu, driver: str) -> Check:
         caveat = f"which GPUs this build of {title} has code for is not known"
         if beyond_toolkit:
             return Check("gpu", "warn", f"{what} is newer than CUDA {stack.cuda}, and {caveat}")
-        return Check("gpu", "ok", f"{what} suits CUDA {stack.cuda}" + f"; {caveat}" * bool(stack.version))
+        return Check("gpu", "ok", f"{what} suits CUDA {stack.cuda}" + (f"; {caveat}" if stack.version else ""))
     if runs_natively(build.sass, gpu.capability) and not beyond_toolkit:
         return Check("gpu", "ok", f"{what}; {title} has code for it")
     if not any(Version(each) <= card for each in build.ptx):
@@ -136,10 +129,10 @@ def host_cuda(stack: Stack, machine: Host, linked_in: Path | None = None) -> Che
     also = ""
     if build and stack.cuda in build.beside_runtime:
         also = f"; beside CUDA {stack.cuda}, {_title(stack)} also needs the CUDA {build.cuda} runtime"
-    if not machine.is_here:
+    if machine.cuda is None:
         return Check("host CUDA", "warn", f"the host must have {', '.join(stack.libraries)}{also}")
     linked = {path.name: path for path in linked_in.glob("*") if path.exists()} if linked_in else {}
-    found = {name: linked.get(name) or host.find_library(name, stack.cuda) for name in stack.libraries}
+    found = {name: linked.get(name) or machine.cuda.find_library(name, stack.cuda) for name in stack.libraries}
     files = [f"{path.resolve().name}." for path in found.values() if path]
     if missing := [name for name, path in found.items() if not path]:
         hint = "install them, point CUDA_HOME or LD_LIBRARY_PATH at them, or use `cuda-from: conda`"
@@ -152,9 +145,9 @@ def host_cuda(stack: Stack, machine: Host, linked_in: Path | None = None) -> Che
 
 
 def _host_nvcc(cuda: str, machine: Host) -> Check:
-    if not machine.is_here:
+    if machine.cuda is None:
         return Check("nvcc", "skipped", f"GPU kernels take the host's nvcc {cuda}")
-    if cuda in (found := host.toolkits(cuda)):
+    if cuda in (found := machine.cuda.toolkits(cuda)):
         return Check("nvcc", "ok", f"{cuda}, in {found[cuda]}")
     has = f"the host has only {', '.join(found)}" if found else "the host has none"
     return Check("nvcc", "warn", f"GPU kernels take nvcc {cuda}, and {has}", "install it, and point CUDA_HOME at it")
@@ -199,7 +192,7 @@ def _machine_checks(solution: Solution, machine: Host) -> Iterator[Check]:
             "disk",
             "warn" if short else "ok",
             detail,
-            "make room, or use --prefix and ENVGEN_CACHE_DIR" * short,
+            "make room, or use --prefix and ENVGEN_CACHE_DIR" if short else "",
         )
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import os
 import re
 import signal
 import tempfile
@@ -15,11 +14,11 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
-from envgen import process
 from envgen.errors import InputError
+from envgen.formats.metadata import split_metadata_name
 from envgen.frameworks import catalog
 from envgen.install import launch
-from envgen.install.contents import split_metadata_name
+from envgen.local_context import LocalContext
 from envgen.model.lock import Stack
 from envgen.model.versions import series
 
@@ -36,7 +35,9 @@ class ProbeTarget:
     prefix: Path | None = None
 
 
-def ask(target: ProbeTarget, request: dict[str, object], steps: list[str], *, gpu: bool = False) -> dict[str, Any]:
+def ask(
+    context: LocalContext, target: ProbeTarget, request: dict[str, object], steps: list[str], *, gpu: bool = False
+) -> dict[str, Any]:
     """Each step's `result` or `error`. A step that never answered gets the story of how the probe ended."""
     quiet = {
         "TF_CPP_MIN_LOG_LEVEL": "1",
@@ -47,7 +48,7 @@ def ask(target: ProbeTarget, request: dict[str, object], steps: list[str], *, gp
     with tempfile.TemporaryDirectory() as folder:
         asked, answered = Path(folder, "request.json"), Path(folder, "answer.json")
         asked.write_text(json.dumps({**request, "steps": steps}))
-        done = process.attempt(
+        done = context.processes.run(
             [target.python, _PROBE, asked, answered], env=env, cwd=asked.parent, timeout=_PROBE_SECONDS
         )
         answer = json.loads(answered.read_text()) if answered.exists() else {}
@@ -64,10 +65,10 @@ def error_summary(error: str) -> str:
     return " ".join(" ".join(lines[start : start + 3]).split())[:600]
 
 
-def _foreign_stack(target: ProbeTarget, name: str, package: str, version: str) -> Stack:
+def _foreign_stack(context: LocalContext, target: ProbeTarget, name: str, package: str, version: str) -> Stack:
     """What the framework says it was built for, completed from the catalog."""
     framework, stack = catalog.frameworks()[name], Stack(name, package, version, "pip")
-    told = ask(target, {"framework": name}, ["describe"])["describe"].get("result", {"gpu_build": False})
+    told = ask(context, target, {"framework": name}, ["describe"])["describe"].get("result", {"gpu_build": False})
     release = framework.release(version)
     builds = framework.builds_of(release) if release else []
     said = str(told.get("cuda") or "")
@@ -81,12 +82,12 @@ def _foreign_stack(target: ProbeTarget, name: str, package: str, version: str) -
     return dataclasses.replace(stack, cuda=cuda, cudnn=cudnn, libraries=libraries)
 
 
-def survey(python: Path) -> tuple[ProbeTarget, list[Stack]]:
+def survey(context: LocalContext, python: Path) -> tuple[ProbeTarget, list[Stack]]:
     """An environment that envgen did not make, and the frameworks in it."""
     top = python.parent.parent
-    activated = (top / "conda-meta").is_dir() and os.environ.get("CONDA_PREFIX") != str(top)
-    target = ProbeTarget(python, launch.variables_in(top) if activated else dict(os.environ))
-    answer = ask(target, {}, ["installed"])["installed"]
+    activated = (top / "conda-meta").is_dir() and context.settings.environ.get("CONDA_PREFIX") != str(top)
+    target = ProbeTarget(python, launch.variables_in(context, top) if activated else dict(context.settings.environ))
+    answer = ask(context, target, {}, ["installed"])["installed"]
     if "error" in answer:
         raise InputError(f"{python} is not a working Python 3: {error_summary(answer['error'])}", "check the path")
     installed, stacks = dict(map(split_metadata_name, reversed(answer["result"]))), []
@@ -96,5 +97,5 @@ def survey(python: Path) -> tuple[ProbeTarget, list[Stack]]:
                 version = str(Version(installed[package].replace("_", "+")))
             except InvalidVersion:
                 version = "0"
-            stacks.append(_foreign_stack(target, framework.name, package, version))
+            stacks.append(_foreign_stack(context, target, framework.name, package, version))
     return target, stacks

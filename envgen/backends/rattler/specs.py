@@ -49,7 +49,7 @@ def meaning(spec: CondaSpec) -> str:
 
 def version_range(spec: CondaSpec) -> str:
     """The spec's limit on versions alone, in rattler's spelling. Empty if it has none."""
-    return str(rattler.MatchSpec(spec.bare).version or "")
+    return str(compiled(spec).version or "")
 
 
 @functools.lru_cache(maxsize=1 << 12)
@@ -65,8 +65,14 @@ def allows_series(spec: CondaSpec, series: str) -> bool:
     return any(allows(spec, version) for version in (*named, f"{series}.0", f"{series}.9999"))
 
 
+@functools.lru_cache(maxsize=1 << 10)
+def compiled(spec: CondaSpec) -> rattler.MatchSpec:
+    """Without its channel."""
+    return rattler.MatchSpec(spec.bare)
+
+
 def matches(spec: CondaSpec, package: CondaPackage) -> bool:
-    return rattler.MatchSpec(spec.bare).matches(to_record(package, "file:///", "file:///"))
+    return compiled(spec).matches(to_record(package, "file:///", "file:///"))
 
 
 def version_key(version: str) -> rattler.Version:

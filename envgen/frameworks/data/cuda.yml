@@ -90,6 +90,7 @@ cudnn-parts:
 cudnn-floors:
 - versions: ">=9.11"
   lowest: "7.5"
+  last-without: "9.10"
   source: Third-party notes and PyTorch's developer list; not confirmed on such a GPU.
 
 # Conda packages whose version is the toolkit's, and those that exist only where CUDA does.

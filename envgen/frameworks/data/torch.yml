@@ -15,6 +15,12 @@ loaders: [torch/lib/libtorch_cuda.so]
 brings-cuda: true
 cxx-standards: {"<2.1": "14", ">=2.1": "17"}
 
+variant-index:
+  url: https://download.pytorch.org/whl/{variant}
+  variants: 'cpu|cu\d+|rocm[\d.]+|xpu'
+  packages: [torch, torchvision, torchaudio, torchtext, torchcodec, torchao, torchrec, torchtune, xformers,
+             fbgemm-gpu, triton, torchserve, torch-tensorrt]
+
 # torchvision names its torch exactly, so the solver pairs them; only its bounds are needed here.
 bounds:
 - versions: "<2.4"

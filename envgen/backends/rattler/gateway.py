@@ -1,0 +1,130 @@
+"""Reads channels' repodata, and solves against it."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import functools
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import rattler
+import tomli_w
+from rattler.exceptions import GatewayError, SolverError
+from rattler.networking import Client
+
+from envgen import __version__
+from envgen.backends.problems import CondaProblem, NoSolution
+from envgen.backends.rattler.calls import call, on_one_line
+from envgen.backends.rattler.records import ChannelRecord
+from envgen.backends.rattler.specs import compiled
+from envgen.errors import EnvgenError
+from envgen.model.requirements import CondaSpec
+
+_MOST_REQUESTS = 32
+
+
+class RepodataError(EnvgenError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.channel_is_missing = "could not find subdir" in message
+
+
+@dataclass(frozen=True)
+class GatewayOptions:
+    # Each channel's name, and the URL that rattler knows it by, with a closing slash. In order of priority.
+    channels: Mapping[str, str]
+    cache_dir: Path
+    # The proxy for each scheme. Giving any turns off those in the process's variables.
+    proxies: Mapping[str, str]
+    # URLs that start with a key are asked of its value instead.
+    rewrites: Mapping[str, str]
+    # Later uploads are left out.
+    cutoff: datetime.datetime | None
+    use_shards: bool = True
+
+
+class Gateway:
+    def __init__(self, options: GatewayOptions) -> None:
+        self.options = options
+        self._names = {url: name for name, url in reversed(list(options.channels.items()))}
+        mirrors = {url: [target] for url, target in options.rewrites.items()}
+        config = rattler.Config.from_toml(tomli_w.dumps({"proxy-config": options.proxies, "mirrors": mirrors}))
+        self._gateway = rattler.Gateway(
+            cache_dir=options.cache_dir,
+            default_config=rattler.SourceConfig(sharded_enabled=options.use_shards),
+            max_concurrent_requests=_MOST_REQUESTS,
+            client=Client.from_config(config, max_retries=0, user_agent=f"envgen/{__version__}"),
+        )
+
+    def _with_channel_names(self, error: Exception) -> str:
+        text = str(error)
+        for url, name in self._names.items():
+            text = text.replace(url.rstrip("/"), name)
+        return text
+
+    @contextlib.contextmanager
+    def _typed_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except SolverError as error:
+            text = self._with_channel_names(error).removeprefix("Cannot solve the request because of: ")
+            raise NoSolution(text, re.findall(r"\w[\w+-]*", text)) from None
+        except GatewayError as error:
+            raise RepodataError(on_one_line(self._with_channel_names(error))) from None
+
+    def _wrap(self, record: rattler.RepoDataRecord) -> ChannelRecord:
+        return ChannelRecord(record, self._names[f"{record.channel.rstrip('/')}/"])
+
+    def _query(self, platform: str, specs: Iterable[CondaSpec], *, recursive: bool) -> list[rattler.RepoDataRecord]:
+        urls, wanted, cutoff = self.options.channels.values(), list(map(compiled, specs)), self.options.cutoff
+        with self._typed_errors():
+            found = call(
+                lambda: self._gateway.query(urls, _subdirs(platform), wanted, recursive, channel_relations="disabled")
+            )
+        return [r for records in found for r in records if not cutoff or not r.timestamp or r.timestamp < cutoff]
+
+    def records(self, platform: str, specs: Iterable[CondaSpec], *, recursive: bool = False) -> list[ChannelRecord]:
+        return list(map(self._wrap, self._query(platform, specs, recursive=recursive)))
+
+    def names(self, platform: str) -> list[str]:
+        with self._typed_errors():
+            found = call(lambda: self._gateway.names(self.options.channels.values(), _subdirs(platform)))
+        return [name.normalized for name in found]
+
+    def _with_channel(self, spec: CondaSpec) -> rattler.MatchSpec:
+        # Given text, the solver would parse it strictly, and refuse specs that conda takes.
+        return (
+            rattler.MatchSpec(f"{self.options.channels[spec.channel]}::{spec.bare}") if spec.channel else compiled(spec)
+        )
+
+    def solve(self, problem: CondaProblem) -> list[ChannelRecord]:
+        """Raises `NoSolution`."""
+        files = {(package.channel, package.file) for package in problem.preferred}
+        pinned = self._query(problem.platform, [package.exact_spec for package in problem.preferred], recursive=False)
+        kept = [record for record in pinned if (self._wrap(record).channel, record.file_name) in files]
+        virtual = [
+            rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+            for name, version in problem.virtual_packages.items()
+        ]
+        start = functools.partial(
+            rattler.solve,
+            list(self.options.channels.values()),
+            list(map(self._with_channel, problem.specs)),
+            self._gateway,
+            platforms=_subdirs(problem.platform),
+            locked_packages=kept,
+            virtual_packages=virtual,
+            constraints=list(map(compiled, problem.constraints)),
+            exclude_newer=self.options.cutoff,
+            timestamp_policy="allow-missing",
+            channel_relations="disabled",
+        )
+        with self._typed_errors():
+            return list(map(self._wrap, call(start)))
+
+
+def _subdirs(platform: str) -> list[rattler.Subdir]:
+    return [rattler.Subdir(platform), rattler.Subdir("noarch")]

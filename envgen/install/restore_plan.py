@@ -1,0 +1,85 @@
+"""What a restore has to do to a prefix, worked out without touching it."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from envgen.install import integrity, stamp
+from envgen.install.contents import Contents, Distribution
+from envgen.install.integrity import Difference
+from envgen.model.lock import Solution
+from envgen.model.packages import CondaPackage, PipPackage
+
+
+@dataclass(frozen=True)
+class RestoreRequest:
+    """A restore to do. `solution` holds just the groups that are wanted."""
+
+    prefix: Path
+    solution: Solution
+    variables: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    lock_sha256: str = ""
+    groups: tuple[str, ...] = ()
+    repair: bool = False
+    run_code: bool = True
+    # Wheels, already in the cache, that a bundle brought for sources, under each source's identity.
+    built: Mapping[str, PipPackage] = dataclasses.field(default_factory=dict)
+
+    def as_installed(self, packages: Sequence[PipPackage]) -> tuple[PipPackage, ...]:
+        return tuple(self.built.get(package.identity, package) for package in packages)
+
+
+@dataclass(frozen=True)
+class RestorePlan:
+    conda: tuple[CondaPackage, ...]
+    pip: tuple[PipPackage, ...]
+    conda_out: tuple[str, ...]
+    pip_out: tuple[Distribution, ...]
+    present: frozenset[str]
+    differences: tuple[Difference, ...]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.conda or self.pip or self.conda_out or self.pip_out)
+
+    def __str__(self) -> str:
+        incoming = {package.name for package in self.conda + self.pip}
+        outgoing = {*self.conda_out, *(installed.name for installed in self.pip_out)} - incoming
+        numbers = {"added": incoming - self.present, "replaced": incoming & self.present, "removed": outgoing}
+        return ", ".join(f"{len(names)} {verb}" for verb, names in numbers.items() if names) or "no package changed"
+
+
+def plan_restore(request: RestoreRequest, contents: Contents) -> RestorePlan:
+    solution, before = request.solution, stamp.read(request.prefix)
+    differences = integrity.package_differences(request.prefix, contents, solution, before)
+    if request.repair:
+        damage = integrity.file_damage(request.prefix, contents, before)
+        differences += damage.damaged + damage.overwritten
+    conda, pip = ({d.name for d in differences if d.manager == half} for half in ("conda", "pip"))
+    skipped_scripts = before.skipped_scripts and request.run_code
+    if not before.ready or before.prefix != str(request.prefix) or contents.unreadable or skipped_scripts:
+        conda |= {package.name for package in solution.conda}
+    if "python" in conda:
+        conda |= {package.name for package in solution.conda if package.noarch == "python"}
+        pip |= {package.name for package in solution.pip}
+    elif conda:
+        pip |= {package.name for package in solution.pip if not package.isolated}
+
+    # Taking a package out takes any file that it shares with another, which then has to go in again.
+    leaving = {path for present in contents.overlay if present.name in pip for path in present.files}
+    leaving |= {path for name, record in contents.conda.items() if name in conda for path in record.files}
+    if leaving:
+        pip |= {present.name for present in contents.overlay if not leaving.isdisjoint(present.files)}
+        leaving |= {path for present in contents.overlay if present.name in pip for path in present.files}
+        conda |= {name for name, record in contents.conda.items() if not leaving.isdisjoint(record.files)}
+    return RestorePlan(
+        tuple(package for package in solution.conda if package.name in conda),
+        tuple(package for package in solution.pip if package.name in pip),
+        tuple(sorted(conda - {package.name for package in solution.conda})),
+        tuple(present for present in contents.overlay if present.name in pip),
+        frozenset({*contents.conda, *(present.name for present in contents.overlay)}),
+        tuple(differences),
+    )

@@ -1,0 +1,36 @@
+"""What an operation has to work with, short of the network."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+
+from envgen.cache import Cache
+from envgen.log import Log
+from envgen.process import Processes
+from envgen.project import Project
+from envgen.redaction import Secrets
+from envgen.reporting import RedactingReporter, Reporter
+from envgen.settings import Settings
+
+
+class LocalContext:
+    """Made for one operation and closed after it, so that nothing carries over to the next."""
+
+    def __init__(self, project: Project, reporter: Reporter, *, offline: bool = False) -> None:
+        self.project = project
+        self.offline = offline
+        self.settings = Settings.read()
+        self.secrets = Secrets()
+        self.report = RedactingReporter(reporter, self.secrets)
+        self.log = Log(self.secrets)
+        self.processes = Processes(self.settings, self.log)
+        # Servers and connections that last until the operation ends.
+        self.resources = contextlib.ExitStack()
+
+    @functools.cached_property
+    def cache(self) -> Cache:
+        return Cache(self.settings.cache_dir)
+
+    def close(self) -> None:
+        self.resources.close()

@@ -1,0 +1,134 @@
+"""Why a solve has no answer, as data. `solve/messages.py` puts these into words."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import dataclass
+
+from envgen.model.chains import Chain
+from envgen.model.packages import CondaPackage
+from envgen.model.requirements import CondaRequest, PipRequest
+
+
+class Cause(enum.Enum):
+    """Why a release is of no use to a lock."""
+
+    NO_WHEEL = enum.auto()
+    REQUIRES_PYTHON = enum.auto()
+    TOO_NEW = enum.auto()
+    WHEELS_FORBIDDEN = enum.auto()
+    BUILD_FORBIDDEN = enum.auto()
+    WRONG_HASH = enum.auto()
+    INVALID_WHEEL = enum.auto()
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    cause: Cause
+    # The target that has no wheel, the release's Requires-Python, or the recipe's `as-of`.
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class MissingProject:
+    name: str
+    indexes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ExcludedRelease:
+    """The newest release that would have met the requests."""
+
+    name: str
+    version: str
+    exclusion: Exclusion
+
+
+@dataclass(frozen=True)
+class ShadowedProject:
+    """An earlier source has the name, so later ones were not asked."""
+
+    name: str
+    index: str
+
+
+@dataclass(frozen=True)
+class OnlyOlderWheels:
+    name: str
+    target: str
+
+
+@dataclass(frozen=True)
+class AlsoInConda:
+    """It is asked for by URL or path, and Conda brings it too."""
+
+    name: str
+
+
+Obstacle = MissingProject | ExcludedRelease | ShadowedProject | OnlyOlderWheels | AlsoInConda
+
+
+@dataclass(frozen=True)
+class ResolverFailure:
+    """The overlay cannot be resolved. `obstacles` are what the resolver was never shown."""
+
+    names: tuple[str, ...]
+    solver_text: str = ""
+    obstacles: tuple[Obstacle, ...] = ()
+    older_python_may_help: bool = False
+
+
+@dataclass(frozen=True)
+class CondaOwned:
+    """A distribution that pip cannot choose freely, and why Conda has it."""
+
+    distribution: str
+    owner: CondaPackage
+    chains: tuple[Chain, ...]
+
+
+@dataclass(frozen=True)
+class PipConflict:
+    platform: str
+    requests: tuple[PipRequest, ...]
+    failure: ResolverFailure
+    conda_owned: tuple[CondaOwned, ...] = ()
+
+
+@dataclass(frozen=True)
+class MissingPackage:
+    """No channel has the name. `similar` is one that they do have."""
+
+    name: str
+    similar: str = ""
+
+
+@dataclass(frozen=True)
+class MissingVersion:
+    name: str
+    available: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CondaConflict:
+    """`requests` have no solution together, and would have without any one of them."""
+
+    platform: str
+    requests: tuple[CondaRequest, ...]
+    solver_text: str
+    missing: MissingPackage | MissingVersion | None = None
+    needs_cuda: bool = False
+
+
+@dataclass(frozen=True)
+class HalvesConflict:
+    """pip needs versions of these distributions that Conda cannot give."""
+
+    platform: str
+    names: tuple[str, ...]
+    pip_side: tuple[Chain, ...]
+    conda_side: tuple[Chain, ...]
+    solver_text: str
+
+
+Conflict = CondaConflict | PipConflict | HalvesConflict

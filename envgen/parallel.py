@@ -1,0 +1,39 @@
+"""Runs work on threads, and stops the rest of it when one part fails."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import TypeVar
+
+from envgen.errors import Cancelled
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Workers:
+    def __init__(self) -> None:
+        # Long work checks this, and raises `Cancelled`.
+        self.stop = threading.Event()
+
+    def map(self, work: Callable[[T], R], items: Iterable[T], workers: int = 8) -> list[R]:
+        """Results in order. The first failure, or Ctrl-C, stops the rest."""
+        pool = ThreadPoolExecutor(workers)
+        try:
+            futures = [pool.submit(work, item) for item in items]
+            for future in as_completed(futures):
+                # Work that was stopped is not the cause: that is in another future, here or further out.
+                if not isinstance(future.exception(), Cancelled):
+                    future.result()
+        except Exception:
+            if not self.stop.is_set():  # Otherwise an outer call is stopping this one.
+                self.stop.set()
+                pool.shutdown(cancel_futures=True)
+                self.stop.clear()
+            raise
+        finally:
+            # Not waited for: after Ctrl-C, a worker may sit on a stalled connection.
+            pool.shutdown(wait=False, cancel_futures=True)
+        return [future.result() for future in futures]

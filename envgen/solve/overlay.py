@@ -1,0 +1,69 @@
+"""What the pip half is asked for, and what comes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from envgen.errors import Unsolvable
+from envgen.formats.metadata import Dependencies
+from envgen.model.conflicts import ResolverFailure
+from envgen.model.packages import PipPackage
+from envgen.model.requirements import PipSpec
+from envgen.solve.messages import describe_failure
+
+
+class Provided(Protocol):
+    """The distributions that Conda owns, as the resolver is to see them."""
+
+    def current(self) -> dict[str, str]: ...
+
+    def versions(self, name: str) -> list[str]: ...
+
+    def needs(self, name: str, version: str) -> Dependencies: ...
+
+    def read_extras(self, name: str) -> bool:
+        """Read what its extras require. False if that was known."""
+
+
+class NothingProvided:
+    def current(self) -> dict[str, str]:
+        return {}
+
+    def versions(self, name: str) -> list[str]:
+        return []
+
+    def needs(self, name: str, version: str) -> Dependencies:
+        return Dependencies()
+
+    def read_extras(self, name: str) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class OverlayRequest:
+    roots: tuple[PipSpec, ...]
+    constraints: tuple[PipSpec, ...] = ()
+    preferred: Mapping[str, str] = field(default_factory=dict)
+    provided: Provided = field(default_factory=NothingProvided)
+    # Give up, rather than compile a release that has wheels for an older Python.
+    may_step_down: bool = False
+
+
+@dataclass(frozen=True)
+class Overlay:
+    packages: tuple[PipPackage, ...] = ()
+    build_requires: dict[str, tuple[PipSpec, ...]] = field(default_factory=dict)
+    # For each distribution that Conda provides, the extras asked of it and what they require.
+    provided_extras: dict[str, dict[str, tuple[PipSpec, ...]]] = field(default_factory=dict)
+    # Every requirement in the result, under the name that it is on.
+    demands: dict[str, list[PipSpec]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    undated: tuple[str, ...] = ()
+
+
+class ResolutionFailed(Unsolvable):
+    def __init__(self, failure: ResolverFailure) -> None:
+        super().__init__(describe_failure(failure), reason=failure)
+        self.failure = failure

@@ -1,0 +1,21 @@
+"""What every part of one lock's solving shares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from envgen.context import Context
+from envgen.model.recipe import Recipe
+from envgen.solve.engine import Engine
+from envgen.solve.installer import Installer
+from envgen.sources.channels import Channels
+
+
+@dataclass(frozen=True)
+class SolverContext:
+    context: Context
+    recipe: Recipe
+    channels: Channels
+    engine: Engine
+    installer: Installer
+    run_code: bool = True

@@ -1,0 +1,97 @@
+"""A recipe's Conda channels: what they hold, and solutions among it."""
+
+from __future__ import annotations
+
+import dataclasses
+import datetime
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+from urllib.request import getproxies
+
+from envgen.backends.problems import CondaProblem, NoSolution
+from envgen.backends.rattler.gateway import Gateway, GatewayOptions, RepodataError
+from envgen.backends.rattler.records import ChannelRecord
+from envgen.errors import EnvgenError
+from envgen.model.packages import CondaPackage
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import CondaSpec
+from envgen.sources.client import Sources
+from envgen.sources.relay import Relay, placeholder_url
+
+T = TypeVar("T")
+
+
+def _cutoff(as_of: str) -> datetime.datetime | None:
+    if not as_of:
+        return None
+    return datetime.datetime.fromisoformat(as_of).replace(tzinfo=datetime.timezone.utc) + datetime.timedelta(days=1)
+
+
+class Channels:
+    def __init__(self, sources: Sources, recipe: Recipe) -> None:
+        context = sources.context
+        self._log = context.log
+        self._downloads = sources.downloads
+        names = (*recipe.channel_order, *(request.spec.channel for request in recipe.conda))
+        self.endpoints = {name: sources.urls.channel(name) for name in names if name}
+        remote = [endpoint for endpoint in self.endpoints.values() if not endpoint.is_local]
+        self._relay = Relay(context, sources.http, remote)
+        context.resources.enter_context(self._relay.running())
+        # The only HTTPS requests that rattler makes itself are for shards that a channel keeps on another server.
+        proxies = {"http": self._relay.proxy_url}
+        if https_proxy := {**getproxies(), **sources.urls.network.conda_connection.proxies}.get("https"):
+            proxies["https"] = https_proxy if "://" in https_proxy else f"http://{https_proxy}"
+        options = GatewayOptions(
+            {name: _with_slash(e.url) if e.is_local else placeholder_url(e) for name, e in self.endpoints.items()},
+            context.cache.folder("repodata"),
+            proxies,
+            {_with_slash(e.url): placeholder_url(e) for e in remote if e.url.startswith("https:") and "?" not in e.url},
+            _cutoff(recipe.as_of),
+        )
+        self._gateway = Gateway(options)
+
+    def _ask(self, ask: Callable[[Gateway], T]) -> T:
+        self._relay.failure = None
+        try:
+            return ask(self._gateway)
+        except RepodataError as error:
+            if isinstance(failure := self._relay.failure, EnvgenError):
+                raise EnvgenError(f"cannot read a Conda channel: {failure.message}", failure.hint) from None
+            if failure:
+                raise failure from None
+            if error.channel_is_missing or not self._gateway.options.use_shards:
+                hint = "check the channel's name, the network, and any mirror or proxy in .condarc"
+                raise EnvgenError(f"cannot read a Conda channel: {error.message}", hint) from None
+            self._log.info(f"reading whole repodata files instead of shards, after: {error.message}")
+        self._gateway = Gateway(dataclasses.replace(self._gateway.options, use_shards=False))
+        return self._ask(ask)
+
+    def records(self, platform: str, specs: Sequence[CondaSpec], *, recursive: bool = False) -> list[ChannelRecord]:
+        """All that match, and that existed on the recipe's date."""
+        return self._ask(lambda gateway: gateway.records(platform, specs, recursive=recursive))
+
+    def names(self, platform: str) -> list[str]:
+        return self._ask(lambda gateway: gateway.names(platform))
+
+    def solve(self, problem: CondaProblem) -> list[ChannelRecord]:
+        """Raises `NoSolution`."""
+        return self._ask(lambda gateway: gateway.solve(problem))
+
+    def is_solvable(self, problem: CondaProblem) -> bool:
+        try:
+            self.solve(problem)
+        except NoSolution:
+            return False
+        return True
+
+    def package(self, record: ChannelRecord) -> CondaPackage:
+        """A record as the lock names it. Where the channel gives no sha256, the file is fetched to find it."""
+        endpoint = self.endpoints[record.channel].join(record.subdir, record.file)
+        return record.to_package(record.sha256 or self._downloads.fetch(endpoint, record.file).parent.name)
+
+    def packages(self, records: Sequence[ChannelRecord]) -> tuple[CondaPackage, ...]:
+        return tuple(sorted(map(self.package, records), key=lambda package: package.name))
+
+
+def _with_slash(url: str) -> str:
+    return f"{url.rstrip('/')}/"

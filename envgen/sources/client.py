@@ -1,0 +1,24 @@
+"""Puts together the parts that reach packages."""
+
+from __future__ import annotations
+
+from envgen.local_context import LocalContext
+from envgen.parallel import Workers
+from envgen.sources.downloads import Downloads
+from envgen.sources.http import Http
+from envgen.sources.indexes import Indexes
+from envgen.sources.package_files import PackageFiles
+from envgen.sources.urls import Urls
+
+
+class Sources:
+    def __init__(self, context: LocalContext) -> None:
+        self.context = context
+        self.workers = Workers()
+        self.urls = Urls(context)
+        self.http = Http(context, self.urls, self.workers)
+        self.indexes = Indexes(self.urls, self.http)
+        self.downloads = Downloads(context, self.http, self.workers)
+        self.packages = PackageFiles(context, self.urls, self.indexes, self.downloads)
+        # After Ctrl-C, this is what ends the downloads that are still running.
+        context.resources.callback(self.workers.stop.set)

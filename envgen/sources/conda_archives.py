@@ -1,0 +1,43 @@
+"""Single files out of a Conda package, fetched without the rest of it wherever the server allows."""
+
+from __future__ import annotations
+
+import functools
+import tarfile
+import zipfile
+from collections.abc import Sequence
+from typing import IO, Any, cast
+
+from conda_package_streaming.package_streaming import stream_conda_component
+
+from envgen.errors import EnvgenError
+from envgen.model.packages import CondaPackage
+from envgen.sources import remote_zip
+from envgen.sources.client import Sources
+
+
+def _read(file: str, paths: Sequence[str], archive: IO[bytes]) -> str:
+    in_info = paths[0].startswith("info/")
+    found = {}
+    try:
+        for tar, member in stream_conda_component(file, archive, "info" if in_info else "pkg"):
+            if member.name in paths and (content := tar.extractfile(member)):
+                found[member.name] = content.read().decode("utf-8", "replace")
+            is_past_info = in_info and not member.name.startswith("info/")
+            if paths[0] in found or (found and is_past_info):
+                break
+    except (zipfile.BadZipFile, tarfile.TarError, LookupError, EOFError):
+        raise EnvgenError(f"{file} is not a valid Conda package", "ask for another build of it") from None
+    return next((found[path] for path in paths if path in found), "")
+
+
+def read_file(sources: Sources, package: CondaPackage, *paths: str) -> str:
+    """The first of these files that the package has, or else nothing."""
+    endpoint, read = sources.packages.locate(package), functools.partial(_read, package.file, paths)
+    is_here = endpoint.is_local or sources.context.cache.find_file(package.sha256, package.file)
+    if is_here or package.file.endswith(".conda"):
+        return remote_zip.read_part(sources, endpoint, package.file, package.sha256, package.size, read)
+    # A `.tar.bz2` can only be read from its start, so the download is dropped once the file has come by.
+    return sources.http.fetch(
+        endpoint, package.file, lambda response: read(cast(Any, response.raw)), {"Accept-Encoding": "identity"}
+    )

@@ -1,0 +1,81 @@
+"""A URL together with its login, and the ways in which it may be shown."""
+
+from __future__ import annotations
+
+import base64
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit, urlunsplit
+
+from envgen.redaction import Secrets
+from envgen.sources.config import Connection
+
+Login = tuple[str, str]
+
+
+def origin_of(url: str) -> tuple[str, str]:
+    split = urlsplit(url)
+    return split.scheme, split.netloc.rpartition("@")[2]
+
+
+def split_login(url: str, secrets: Secrets) -> tuple[str, Login | None]:
+    split = urlsplit(url)
+    if "@" not in split.netloc or not split.scheme.startswith("http"):
+        return url, None
+    login = (unquote(split.username or ""), unquote(split.password or ""))
+    secrets.add(login[1] or login[0])
+    return urlunsplit(split._replace(netloc=origin_of(url)[1])), login
+
+
+def basic_authorization(login: Login) -> str:
+    return f"Basic {base64.b64encode(':'.join(login).encode()).decode()}"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """`label` is what messages and files may say. `url` may hold a token, and is only ever requested."""
+
+    label: str
+    url: str = field(repr=False)
+    login: Login | None = field(repr=False)
+    connection: Connection = field(repr=False)
+    secrets: Secrets = field(repr=False)
+    # The text that this came from, with its variables unfilled.
+    template: str = field(default="", repr=False)
+    # The parts of the path that came from a variable or the machine's settings, any of which may be a token.
+    private_segments: frozenset[str] = field(default=frozenset(), repr=False)
+
+    @property
+    def is_local(self) -> bool:
+        return self.url.startswith("file:")
+
+    @property
+    def path(self) -> Path:
+        return Path(unquote(urlsplit(self.url).path))
+
+    @property
+    def described(self) -> str:
+        """The label, and the server behind it where the label does not say."""
+        host = urlsplit(self.url).netloc
+        return self.label if host in self.label else f"{self.label} (at {host})"
+
+    def join(self, *parts: str) -> Endpoint:
+        split = urlsplit(self.url)
+        path = "/".join([split.path.rstrip("/"), *(quote(part, safe="+!") for part in parts)])
+        return self.follow(urlunsplit(split._replace(path=path)))
+
+    @property
+    def for_log(self) -> str:
+        """The URL without its query or its private segments."""
+        scheme, host = origin_of(self.url)
+        segments = urlsplit(self.url).path.split("/")
+        path = "/".join("***" if unquote(each) in self.private_segments else each for each in segments)
+        return f"{scheme}://{host}{path}"
+
+    def follow(self, url: str) -> Endpoint:
+        """A URL that this one links to. The login goes only to the server that it is for."""
+        url, login = split_login(url, self.secrets)
+        if login is None and origin_of(url) == origin_of(self.url):
+            login = self.login
+        return dataclasses.replace(self, url=url, login=login)

@@ -1,0 +1,52 @@
+"""Lays out the source of a package that has to be built."""
+
+from __future__ import annotations
+
+import os
+import tarfile
+import zipfile
+from pathlib import Path
+
+from envgen.errors import EnvgenError
+from envgen.formats.requirements import fragment
+from envgen.model.packages import PipPackage
+from envgen.sources.client import Sources
+from envgen.sources.git import Repository
+
+
+def unpack(archive: Path, into: Path) -> Path:
+    """Unpack a source archive, refusing any member that leads outside, and return its top folder."""
+    try:
+        if zipfile.is_zipfile(archive):
+            with zipfile.ZipFile(archive) as zipped:
+                for member in zipped.infolist():
+                    path = zipped.extract(member, into)
+                    if member.external_attr >> 16 & 0o100:
+                        os.chmod(path, 0o755)
+        elif hasattr(tarfile, "data_filter"):
+            with tarfile.open(archive) as tarred:
+                tarred.extractall(into, filter="data")
+        else:
+            raise EnvgenError("this Python cannot unpack an sdist safely", "run envgen on 3.10.12, 3.11.4 or later")
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
+        raise EnvgenError(f"cannot unpack {archive.name}: {error}", "choose another release of it") from None
+    entries = list(into.glob("*"))
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else into
+
+
+def source_tree(sources: Sources, package: PipPackage, into: Path) -> Path:
+    """A package's source. A folder of the project is used where it is; anything else is laid out `into`."""
+    if package.is_folder:
+        top = (sources.context.project.root / package.location).resolve()
+    elif package.commit:
+        Repository(sources, package.location).check_out(package.commit, top := into)
+    else:
+        top = unpack(sources.packages.fetch(package), into)
+    tree = (top / fragment(package.location, "subdirectory")).resolve()
+    has_project = any((tree / name).is_file() for name in ("pyproject.toml", "setup.py"))
+    if not has_project or not tree.is_relative_to(top.resolve()):
+        raise EnvgenError(
+            f"{package.file or package.location} has no pyproject.toml or setup.py",
+            "check the path, or name the package's folder with `#subdirectory=`",
+        )
+    return tree
