@@ -17,8 +17,9 @@ from archives import conda_bytes, metadata, sha256, source_files, tarred, wheel_
 
 from envgen.platforms import PLATFORMS, host_platform
 
-__all__ = ["PYTHON", "SERIES", "SITE", "Registry", "source_files", "tarred", "wheel_bytes", "write_files"]
+__all__ = ["HOST", "PYTHON", "SERIES", "SITE", "Registry", "source_files", "tarred", "wheel_bytes", "write_files"]
 
+HOST = host_platform()
 PYTHON = platform.python_version()
 SERIES = "{}.{}".format(*sys.version_info)
 SITE = f"lib/python{SERIES}/site-packages"
@@ -26,7 +27,7 @@ SITE = f"lib/python{SERIES}/site-packages"
 
 @dataclass
 class Answer:
-    """What a request got: `status` is a number or a fault's name, and `size` counts the bytes of the body."""
+    """What a request got: `status` is a number or a fault's name, and `size` is the length of the body offered."""
 
     method: str
     path: str
