@@ -1,9 +1,20 @@
-"""Files of every released format still open, whole. Those in `formats/` are never regenerated."""
+"""What a release made still works: files of every format, and the locks, bundles and environments of its code.
 
+The files in `formats/` are never regenerated.
+"""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 import yaml
+from conftest import REPOSITORY, Project
+from registry import HOST, SITE, source_files, write_files
 
 from envgen.lock import file
 
@@ -13,7 +24,155 @@ def test_a_lock_of_each_format_opens_with_nothing_lost(number):
     path = Path(__file__).with_name("formats") / f"{number}.lock"
     written, lock = yaml.safe_load(path.read_text()), file.read(path)
     assert written["format"] == number
+    assert written["platforms"]
     for platform, solution in written["platforms"].items():
         expected = [(each["name"], each["sha256"]) for each in solution["conda"] + solution["pip"]]
         assert [(package.name, package.sha256) for package in lock.on(platform).packages] == expected
     assert number < file.FORMAT or yaml.safe_load(file.dumps(lock)) == written
+
+
+RELEASE = "d8fa5c8"
+SHOW = (
+    "import os, lib, inhouse, tool, private, built, mine, importlib.util as u; "
+    "print(lib.version, inhouse.version, tool.version, private.version, built.version, mine.version, "
+    "bool(u.find_spec('tester')), os.environ['NOTE'], os.environ['FROM_PACKAGE'])"
+)
+SHOWN = "1.0 1.0 1.0 1.0 1.0 0.1 True a $(b) yes"
+
+
+@pytest.fixture(scope="session")
+def released_code(tmp_path_factory):
+    git = ["git", "-C", REPOSITORY]
+    if subprocess.run([*git, "cat-file", "-e", f"{RELEASE}^{{commit}}"], capture_output=True).returncode:
+        pytest.skip(f"the released commit {RELEASE} is not in this clone; fetch the whole history")
+    data = subprocess.check_output([*git, "archive", RELEASE, "envgen", "recipes", "locks"])
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture
+def released(project, released_code):
+    """Runs the released envgen in the project. The process itself makes sure of whose code it has loaded."""
+    script = (
+        "import sys, envgen.cli\n"
+        "files = [module.__file__ for name, module in sys.modules.items() if name.partition('.')[0] == 'envgen']\n"
+        f"assert all(file.startswith({str(released_code / 'envgen')!r}) for file in files), files\n"
+        "envgen.cli.main()"
+    )
+
+    def run(*arguments):
+        env = os.environ | {"PYTHONPATH": str(released_code)}
+        command = [sys.executable, "-c", script, *map(str, arguments)]
+        done = subprocess.run(command, cwd=project.root, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return run
+
+
+@pytest.fixture
+def old(project, registry, serve, released):
+    """A project that the release locked. Since then, 2.0 of everything has come out."""
+    private = serve()
+
+    def release(version):
+        registry.conda_python("py-lib", version, dist="lib", format="conda")
+        registry.conda_python("inhouse", version, ["py-lib"], channel="team")
+        registry.conda_python("dev-data", version)
+        registry.wheel("tool", version, ["lib", 'colours ; os_name == "nt"'])
+        registry.wheel("colours", version)
+        registry.wheel("tester", version, ["tool"])
+        registry.wheel("helper", version)
+        registry.sdist("built", version, ["tool"], build_requires=["helper"])
+        private.wheel("private", version)
+
+    release("1.0")
+    registry.conda("hook", "1", files={"etc/conda/activate.d/hook.sh": "export FROM_PACKAGE=yes\n"}, noarch="generic")
+    write_files(project.root / "mine", source_files("mine", "0.1", ["tool"]))
+    project.recipe(
+        f"""\
+        platforms: [{HOST}, win-64]
+        channels: [team, conda-forge]
+        conda: [py-lib, inhouse, hook]
+        pip:
+          - --extra-index-url {private.url}/simple
+          - tool
+          - private
+          - built
+          - -e ./mine
+        groups:
+          dev: {{conda: [dev-data], pip: [tester]}}
+        variables: {{NOTE: 'a $(b)'}}
+        """
+    )
+    released("lock")
+    release("2.0")
+    return project
+
+
+def installed(project):
+    """Each installed package's record, with the inode and time that would change if it were installed again."""
+    records = [*project.prefix.glob("conda-meta/*.json"), *project.prefix.glob("lib/*/site-packages/*-info/RECORD")]
+    assert len(records) > 10
+    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in records}
+
+
+@pytest.mark.parametrize("cache", ["the release's", "empty"])
+def test_a_lock_of_the_release_is_current_and_restores(old, tmp_path, monkeypatch, cache):
+    if cache == "empty":
+        monkeypatch.setenv("ENVGEN_CACHE_DIR", str(tmp_path / "empty"))
+    before = old.files()
+    assert len(before) >= 4
+    assert "up to date" in old("lock", "--check").out
+    assert "nothing moved" in old("lock").out
+    assert old.files() == before
+    old("restore", "--group", "dev")
+    old("verify")
+    assert old.python(SHOW) == SHOWN
+    assert old.files() == before
+
+
+def test_an_environment_of_the_release_is_used_updated_and_removed(old, released, registry):
+    released("restore", "--group", "dev")
+    before, registry.requests[:] = installed(old), []
+    ran = old.spawn("run", "--", "python", "-c", SHOW)
+    assert (ran.out.strip(), ran.err) == (SHOWN, "")
+    old("verify")
+    said = old("restore", "--group", "dev").out
+    assert "already up to date" in said or "no package changed" in said
+    assert (installed(old), registry.requests) == (before, [])
+    assert old.python(SHOW) == SHOWN
+
+    old("lock", "--update", "py-lib", "--update", "tool")
+    assert "2 replaced, 2 removed" in old("restore").out
+    assert old.python(SHOW) == "2.0 1.0 2.0 1.0 1.0 0.1 False a $(b) yes"
+    old("verify")
+    old("remove")
+    assert not old.prefix.exists()
+    assert (old.root / "mine/mine.py").exists()
+
+
+def test_an_environment_of_the_release_is_repaired_or_removed_as_it_stands(old, released):
+    released("restore", "--group", "dev")
+    released("restore", "--prefix", "second")
+    old("remove", "--prefix", "second")
+    assert not (old.root / "second").exists()
+    for module in ("lib", "tool"):
+        (old.prefix / SITE / f"{module}.py").unlink()
+    said = old("verify", code=1).out
+    assert ("lib.py is missing" in said, "tool.py is missing" in said) == (True, True)
+    old("restore", "--repair", "--group", "dev")
+    old("verify")
+    assert old.python(SHOW) == SHOWN
+
+
+def test_a_bundle_of_the_release_restores_with_an_empty_cache(old, released, registry, tmp_path, monkeypatch):
+    released("export", "--format", "bundle", "--group", "dev", "-o", tmp_path / "app.bundle")
+    shutil.rmtree(old.root)
+    monkeypatch.setenv("ENVGEN_CACHE_DIR", str(tmp_path / "empty"))
+    registry.requests.clear()
+    cluster = Project(tmp_path / "cluster")
+    assert "Building" not in cluster("restore", "--bundle", tmp_path / "app.bundle", "--group", "dev").err
+    cluster("verify")
+    assert (cluster.python(SHOW), registry.requests) == (SHOWN, [])
