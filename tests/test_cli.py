@@ -20,7 +20,9 @@ def every_command(group=cli, path=()):
 
 
 def test_every_help_shows_an_example_of_its_own_command(project):
-    for path in every_command():
+    paths = list(every_command())
+    assert {("lock",), ("cache", "clean")} <= set(paths)
+    for path in paths:
         assert f"envgen {' '.join(path)}" in project(*path, "--help").out.partition("Example")[2]
     assert project("--version").out == f"envgen {__version__}\n"
 
@@ -62,7 +64,7 @@ def test_builtin_is_copied_with_its_parent_and_lock_and_needs_no_network(project
 
 @pytest.mark.parametrize("name", Project.builtin().locks())
 def test_builtin_lock_fits_its_recipe_and_holds_no_address(project, name):
-    project("-C", Project.builtin().root, "lock", "--check", name)
+    assert "up to date" in project("-C", Project.builtin().root, "lock", "--check", name).out
     assert not any("://" in path.read_text() for path in Project.builtin().lock_dir(name).iterdir())
 
 
@@ -70,6 +72,7 @@ def test_create_ends_with_the_next_command_and_logs_plain_lines(project):
     project.recipe("")
     result = project("create")
     assert result.out.splitlines()[-1] == "  envgen run app -- python"
+    assert "Downloading" in result.err
     assert "\x1b" not in result.err
     assert "\r" not in result.err
 
@@ -94,6 +97,7 @@ def test_cache_clean_spares_other_files_and_environments(project, tmp_path):
     project.create("")
     (tmp_path / "cache/mine.txt").write_text("")
     assert project("cache", "dir").out.strip() == str(tmp_path / "cache")
+    assert len(list((tmp_path / "cache").iterdir())) > 1
     project("cache", "clean")
     assert [path.name for path in (tmp_path / "cache").iterdir()] == ["mine.txt"]
     project("verify")

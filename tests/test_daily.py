@@ -63,6 +63,7 @@ def test_a_wheel_uploaded_later_does_not_replace_the_locked_file(locked, registr
     ],
 )
 def test_check_is_offline_and_writes_nothing(locked, registry, path, old, new, reason):
+    assert old in (locked.root / path).read_text()
     (locked.root / path).write_bytes((locked.root / path).read_text().replace(old, new).encode())
     before, registry.requests[:] = locked.files(), []
     result = locked("lock", "--check", code=1 if reason else 0)

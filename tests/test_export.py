@@ -113,7 +113,7 @@ def test_bundle_restores_with_no_network_cache_or_source(app, registry, tmp_path
         (
             lambda name, data: (name, data.replace(b"name: app", b"name: ../../out") if name == "bundle.yml" else data),
             2,
-            "name",
+            "`../../out` cannot be the name",
         ),
         (lambda name, data: (f"../../{name}" if name.startswith("files/") else name, data), 2, "lacks"),
         (
@@ -163,7 +163,7 @@ def test_a_containers_own_commands_build_the_environment(app, tmp_path, form):
     install, restore = (command for command in commands if "apt-get" not in command)
     sh("sh", "-c", install, env=MACHINE)
     sh("sh", "-c", restore)
-    assert re.findall(r"opt/(\w+)", final) == ["env"] * len(re.findall("opt/", final))
+    assert set(re.findall(r"opt/(\w*)", final)) == {"env"}
     for part in ("venv", "tool", "project", "cache"):
         shutil.rmtree(tmp_path / "opt" / part)
     if form == "docker":
@@ -175,9 +175,11 @@ def test_a_containers_own_commands_build_the_environment(app, tmp_path, form):
 
 def test_a_folder_of_the_users_is_not_replaced(app):
     app.write("image/Dockerfile", "mine")
+    before = app.files()
     for own in ("recipes/app.yml", "locks/app/requirements.txt"):
         assert "own files" in app("export", "--format", "requirements", "-o", own, code=2).err
     assert "did not write" in app("export", "--format", "docker", "-o", "image", code=2).err
+    assert (app.files("image"), app.files()) == ({"image/Dockerfile": b"mine"}, before)
 
 
 @pytest.mark.registry
@@ -203,7 +205,8 @@ def test_conda_tools_build_the_environment(real, tools, tmp_path, shared_folder,
     words = [word.format(python=sys.executable, tools=tools, env=tmp_path / "env") for word in command.split()]
     sh(*words, file, cwd=real.root, env=os.environ | caches)
     installed = sh(tmp_path / "env/bin/python", "-m", "pip", "list", "--format=freeze").split()
-    assert {"six==1.16.0", *(["python-dateutil==2.8.1", "termcolor==1.1.0"] * (form != "explicit"))} <= set(installed)
+    overlay = set() if form == "explicit" else {"python-dateutil==2.8.1", "termcolor==1.1.0"}
+    assert {"six==1.16.0", *overlay} <= set(installed)
     assert not form or {f"{p.stem}.json" for p in real.solution().conda} < set(os.listdir(tmp_path / "env/conda-meta"))
 
 

@@ -71,6 +71,7 @@ def test_interrupted_lock(app, number):
     new = app.files()
     app.lock(OLD)
     old = app.files()
+    assert old != new
     app.recipe(NEW)
     for _ in interruptions(app, number, "lock", stride=2):
         assert visible(app, "locks") in (old, new)
@@ -105,6 +106,7 @@ def test_killed_in_the_midst_of_linking(app, registry):
     registry.conda("killer", "1", files={"bin/.killer-post-link.sh": '[ -z "$DIE" ] || kill -9 "$PPID"'})
     app.lock(NEW.replace("lib=2", "lib=2, killer"))
     app.spawn("restore", env=os.environ | {"DIE": "1"}, code=-signal.SIGKILL)
+    assert list(app.prefix.glob("bin/.killer*"))
     assert "has not finished" in app.spawn("run", "--", "true", code=1).err
     app.lock(OLD)
     app("restore")
@@ -121,6 +123,7 @@ def test_interrupted_export(app, number, form):
     app.lock(OLD)
     app(*arguments)
     old = app.files("out")
+    assert old != new
     app.lock(NEW)
     for _ in interruptions(app, number, *arguments, stride=1 if form == "bundle" else 60):
         assert visible(app, "out") in (old, new)
@@ -232,13 +235,13 @@ def test_passing_faults_are_retried_when_locking(app, registry, monkeypatch, fau
     app("cache", "clean")
     registry.faults = {path: [fault] * 2 for path in (WHEEL, PACKAGE, "/simple/tool/", "noarch/repodata.json")}
     app("lock")
-    assert app.files() == before
+    assert (app.files(), any(registry.faults.values())) == (before, False)
 
 
 @pytest.mark.parametrize("status", [401, 403, 404])
 def test_a_refusal_is_not_retried(app, registry, status):
     registry.faults[WHEEL], registry.requests[:] = [status], []
-    app("restore", code=1)
+    assert f"HTTP {status}\n" in app("restore", code=1).err
     assert registry.requests.count(WHEEL) == 1
 
 
@@ -251,12 +254,15 @@ def test_a_yanked_file_restores_with_a_warning(app, registry):
 def test_a_damaged_cache_is_fetched_again(app, tmp_path, part):
     app("restore")
     app("remove")
-    for path in (tmp_path / "cache").glob(f"*/{part}"):
-        if path.is_file() and not path.is_symlink():
-            path.write_bytes(b"damaged")
+    files = [path for path in (tmp_path / "cache").glob(f"*/{part}") if path.is_file() and not path.is_symlink()]
+    assert files
+    for path in files:
+        path.write_bytes(b"damaged")
+    before = app.files()
     app("lock")
     app("restore")
     app("verify")
+    assert (app.files(), app.python(VERSIONS)) == (before, "2.0 2.0")
 
 
 def test_offline_opens_no_connection_and_lists_what_is_missing(app, registry):
@@ -267,6 +273,7 @@ def test_offline_opens_no_connection_and_lists_what_is_missing(app, registry):
     app("restore")
     registry.requests.clear()
     app("restore", "--offline", "--prefix", "second")
+    app("verify", "--prefix", "second")
     assert registry.requests == []
 
 

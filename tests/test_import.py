@@ -167,7 +167,7 @@ def test_channel_leaves_nothing_in_both_halves(project, registry):
 def test_as_of_git(project, monkeypatch):
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-03-04T12:00:00")
     project.write("source", "flask\n")
-    project("import", "source", "--name", "app", "--as-of", "git", code=2)
+    assert "git has no commit of source" in project("import", "source", "--name", "app", "--as-of", "git", code=2).err
     project.commit()
     assert bring(project, "flask\n", "--as-of", "git")[0]["as-of"] == "2020-03-04"
 
@@ -187,7 +187,9 @@ def stocked(project, registry):
 
 
 def pins(project, name):
-    return [(each["name"], each["version"], each["sha256"]) for each in project("list", name, "--json").json]
+    listed = project("list", name, "--json").json
+    assert listed
+    return [(each["name"], each["version"], each["sha256"]) for each in listed]
 
 
 def test_a_live_prefix_gives_top_level_packages_and_installed_versions(stocked):
@@ -226,5 +228,5 @@ def test_conda_lock_round_trip_keeps_every_pin_with_no_network(stocked, registry
 @pytest.mark.parametrize("data", [b"", b"\x89PNG\r\n\x1a\n\0\0\0", b"# only a comment\n", b"dependencies:\n"])
 def test_a_file_with_no_package_is_refused(project, data):
     (project.root / "source").write_bytes(data)
-    project("import", "source", "--name", "app", code=2)
+    assert "no package could be read" in project("import", "source", "--name", "app", code=2).err
     assert project.files("recipes") == {}

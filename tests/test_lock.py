@@ -39,6 +39,7 @@ def test_same_bytes_from_nothing_whatever_the_order_and_case(project, registry, 
     registry.sdist("two", "1.0", ["one"])
     project.lock("conda: [lib]\npip: [one, two]\n")
     first = project.files()
+    assert project.versions() == {"lib": "conda 1.0", "one": "pip 1.0", "two": "pip 1.0"}
     project.lock_file.unlink()
     monkeypatch.setenv("ENVGEN_CACHE_DIR", str(tmp_path / "empty"))
     project.lock("pip: [Two, ONE]  # reordered\nconda: [LIB]\n")
@@ -95,10 +96,11 @@ def test_platforms_with_their_own_entries_and_no_cuda_on_macos(project, registry
 
 
 def test_a_large_wheel_is_not_downloaded(project, registry, tmp_path):
-    registry.wheel("big", "1.0", ["small"], files={"big.bin": os.urandom(3_000_000)})
+    big = registry.wheel("big", "1.0", ["small"], files={"big.bin": os.urandom(3_000_000)})
     registry.wheel("small", "1.0")
     project.lock("pip: [big]\n")
     assert project.versions() == {"big": "pip 1.0", "small": "pip 1.0"}
+    assert 0 < sum(answer.size for answer in registry.answers if answer.path == big) < 1_000_000
     assert max(path.stat().st_size for path in (tmp_path / "cache").rglob("*")) < 1_000_000
 
 

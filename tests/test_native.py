@@ -28,7 +28,7 @@ KITS = ["tf15-cuda91-source", "tf112-cuda10-source", "tf21-trt7-source"]
 def test_architectures_are_limited_to_what_cuda_builds_and_include_ptx(cards, cuda, code, warned):
     chosen = architectures.choose(cards.split(), cuda)
     assert ([flag.partition(",code=")[2] for flag in chosen.flags], bool(chosen.warnings)) == (code.split(), warned)
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="cannot compile for"):
         architectures.choose(["2.0"], cuda)
 
 

@@ -101,6 +101,16 @@ def test_any_yaml_gives_a_value_or_a_located_error(text):
         assert error.where.startswith("file")
 
 
+def test_sound_input_is_not_refused():
+    """The properties here accept a refusal, so they would all hold of a parser that refused everything."""
+    assert yamldoc.parse("a: [b]", "file") == {"a": ["b"]}
+    assert [str(parse("numpy>=1.2")) for parse in (matchspec.parse, requirements.parse_spec)] == ["numpy>=1.2"] * 2
+    needs = Metadata("Name: a\nRequires-Dist: numpy\n").needs(Target("win-64", "3.9.0").markers)
+    assert [spec.name for spec in needs.requires] == ["numpy"]
+    assert len(simple_index.parse(b'<a href="a-1.tar.gz">', "text/html")) == 1
+    assert file.loads(LOCK, "lock").platforms
+
+
 @settings(max_examples=1500)
 @given(SPECS)
 def test_a_spec_reads_back_as_one_line(text):
@@ -137,8 +147,13 @@ def test_any_recipe_or_import_ends_in_a_result_or_an_error(project, document):
     shutil.rmtree(project.root / "locks", ignore_errors=True)
     shutil.rmtree(project.root / "recipes", ignore_errors=True)
     (path := project.recipe("")).write_text(yamldoc.dump(document))
-    assert project("generate", "app", code=None).code in (0, 2)
-    assert project("import", path, "--name", "other", code=None).code in (0, 2)
+    for command, made in (
+        (["generate", "app"], "locks/app"),
+        (["import", path, "--name", "other"], "recipes/other.yml"),
+    ):
+        result = project(*command, code=None)
+        outcome = (result.code, "error: " in result.err, (project.root / made).exists())
+        assert outcome in ((0, False, True), (2, True, False)), result.err
 
 
 @given(lines=st.lists(SPECS, max_size=5), first=st.sampled_from(["", "@EXPLICIT", "# conda create --name"]))
@@ -146,4 +161,7 @@ def test_any_list_imports_to_a_valid_recipe_or_is_refused(project, lines, first)
     shutil.rmtree(project.root / "recipes", ignore_errors=True)
     (project.root / "source").write_text("\n".join([first, *lines]))
     result = project("import", "source", "--name", "app", code=None)
-    assert result.code == 0 or "no package could be read" in result.err
+    if result.code == 0:
+        project("generate", "app")
+    else:
+        assert (result.code, "no package could be read" in result.err, project.files("recipes")) == (2, True, {})

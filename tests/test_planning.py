@@ -107,13 +107,15 @@ def test_cuda_drops_out_where_there_is_none(plan):
 
 
 def test_every_release_in_the_catalog_plans(plan):
+    assert {"tensorflow", "torch", "jax"} <= {framework.name for framework in catalog.frameworks().values()}
     for framework in catalog.frameworks().values():
         assert framework.source
+        assert framework.releases
         assert all(bound.reason and bound.source for bound in framework.bounds + framework.stubs)
         for release in framework.releases:
             (stack,) = plan(f"pip: [{framework.name}=={release.version}]").stacks
             assert (stack.version, bool(stack.cuda)) == (release.version, True)
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="no CUDA release is 7"):
         plan("cuda: 7")
 
 
@@ -131,7 +133,8 @@ def test_a_framework_that_is_only_a_dependency_gets_its_stack_and_bounds(project
     for version in ("1.26.0", "2.0.0"):
         registry.conda_python("numpy", version)
         registry.wheel("numpy", version)
-    said = project.lock(f"platforms: [linux-64]\npip: [wrapper]\nconda: [{'numpy' * (half == 'conda')}]\n").err
+    conda = "[numpy]" if half == "conda" else "[]"
+    said = project.lock(f"platforms: [linux-64]\npip: [wrapper]\nconda: {conda}\n").err
     versions = project.versions("linux-64")
     assert (versions["numpy"], versions["cudatoolkit"]) == (f"{half} 1.26.0", "conda 11.2.2")
     assert "numpy<2: for TensorFlow 2.8" in said

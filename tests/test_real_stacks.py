@@ -60,7 +60,7 @@ def test_python_35_with_an_sdist_that_branches_on_the_version(real, engine):
         "old/setup.py",
         """\
         import sys, setuptools
-        requires = ["six"] * (sys.version_info < (3, 6))
+        requires = ["six"] if sys.version_info < (3, 6) else []
         setuptools.setup(name="old", version="1", py_modules=["old"], install_requires=requires)
         """,
     )
@@ -69,5 +69,7 @@ def test_python_35_with_an_sdist_that_branches_on_the_version(real, engine):
     real.write("old/old.py", "import six, sys, termcolor; print(sys.version[:3])")
     assert real.python("import old") == "3.5"
     real("verify")
-    for script in (REPOSITORY / "envgen/prefix/inside").glob("*.py"):
+    scripts = list((REPOSITORY / "envgen/prefix/inside").glob("*.py"))
+    assert scripts
+    for script in scripts:
         real.python(f"compile(open({str(script)!r}).read(), 'script', 'exec')")

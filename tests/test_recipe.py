@@ -137,6 +137,6 @@ def test_new_writes_a_recipe_and_never_overwrites(project):
     recipe = read(project)
     assert (recipe.python, specs(recipe.conda), specs(recipe.pip)) == ("3.10", ["numpy>=1,<2"], ["jax[cuda12]"])
     assert "exists already" in project("new", "app", code=2).err
-    project("new", "bad", "--pip", "a=1", code=2)
-    project("new", "../bad", code=2)
+    assert "`a=1` is not a pip requirement" in project("new", "bad", "--pip", "a=1", code=2).err
+    assert "`../bad` cannot be the name of a recipe" in project("new", "../bad", code=2).err
     assert list(project.files("recipes")) == ["recipes/app.yml"]

@@ -33,6 +33,7 @@ def test_locks_alone_suffice_and_a_second_run_does_nothing(project, registry, tm
     monkeypatch.setenv("ENVGEN_CACHE_DIR", str(tmp_path / "empty"))
     registry.requests.clear()
     elsewhere("restore")
+    assert "/conda-forge/noarch/lib-2.0-0.tar.bz2" in registry.requests
     assert not any("repodata" in path for path in registry.requests)
     assert elsewhere.python("import lib, tool; print(lib.version, tool.version)") == "2.0 2.0"
     before, registry.requests[:] = stamps(elsewhere.prefix), []
@@ -43,13 +44,13 @@ def test_locks_alone_suffice_and_a_second_run_does_nothing(project, registry, tm
 def test_adds_replaces_and_removes_and_spares_the_users_files(project):
     project.create("conda: [lib=1, data]\npip: [tool==1.0, gone]\n")
     project.python("import gone")
+    leaving = [project.prefix / path for path in ("share/data.txt", f"{SITE}/gone", f"{SITE}/tool/only_1.py")]
+    assert all(path.exists() for path in leaving)
     project.write(".envgen/app/notes.txt", "mine")
     project.lock("conda: [lib=2]\npip: [tool==2.0]\n")
     assert "2 replaced, 2 removed" in project("restore").out
     assert project.python("import lib, tool; print(lib.version, tool.version)") == "2.0 2.0"
-    assert not any(
-        (project.prefix / path).exists() for path in ("share/data.txt", f"{SITE}/gone", f"{SITE}/tool/only_1.py")
-    )
+    assert not any(path.exists() for path in leaving)
     assert (project.prefix / "notes.txt").read_text() == "mine"
     project("verify")
 
@@ -94,6 +95,7 @@ def test_a_foreign_folder_is_neither_filled_nor_removed(project):
 def test_prefix_ignores_itself_and_records_channels_not_mirrors(project, registry):
     project.create("conda: [data]\n")
     project.commit()
+    assert "locks/app/envgen.lock" in project.git("ls-files")
     assert ".envgen" not in project.git("ls-files")
     record = json.loads((project.prefix / "conda-meta/data-1-0.json").read_text())
     assert record["url"].endswith(f"/conda-forge/{record['subdir']}/data-1-0.tar.bz2")
@@ -137,8 +139,8 @@ def test_a_large_bz2_is_unpacked_by_envgen_and_linked_by_rattler(project, regist
     registry.conda("data", "1", files={"share/data.txt": "rebuilt under the same name"})
     project("lock")
     project("restore")
-    for unpacked in (tmp_path / "cache").glob("*/unpacked/*/lib-*/site-packages/lib.py"):
-        unpacked.unlink()
+    (unpacked,) = (tmp_path / "cache").glob("*/unpacked/*/lib-*/site-packages/lib.py")
+    unpacked.unlink()
     project("restore", "--prefix", "second")
     project("verify", "--prefix", "second")
     assert (project.root / "second/share/data.txt").read_text() == "rebuilt under the same name"
@@ -149,4 +151,6 @@ def test_nothing_to_do_and_run_load_no_heavy_library(project):
     project("restore")
     for command in (["restore"], ["run", "--", "true"]):
         imports = project.spawn(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).err
-        assert not re.findall(r"\| +(rattler|uv|requests|yaml|rich|packaging)\n", imports)
+        loaded = set(re.findall(r"\| +(\w+)\n", imports))
+        assert "envgen" in loaded
+        assert loaded.isdisjoint({"rattler", "uv", "requests", "yaml", "rich", "packaging"})

@@ -46,8 +46,9 @@ def test_logins_and_tokens_from_variables_reach_no_file_or_message(
     assert project.python("import lib, tool, built; print(lib.owner)") == "conda"
     assert_no_secret(project, tmp_path)
 
-    project.lock(recipe.replace("[lib]", "[lib=9]"), code=1)
-    project.lock(recipe.replace("/team", "/absent"), code=1)
+    assert "lib=9  recipes/app.yml:6" in project.lock(recipe.replace("[lib]", "[lib=9]"), code=1).err
+    said = project.lock(recipe.replace("/team", "/absent"), code=1).err
+    assert "/absent" in said.partition("error:")[2]
     private.login = "me:changed"
     assert "401" in project.lock(recipe, code=1).err
     project("cache", "clean")
@@ -71,22 +72,24 @@ def test_netrc_and_mirror_settings_carry_logins(project, registry, serve, tmp_pa
     project("lock", "--update-all")
     assert (project.files(), registry.requests) == (before, [])
     mirror.faults["repodata.json"] = [404] * 9
-    project("lock", code=1)
+    assert "404" in project("lock", code=1).err.partition("cannot read a Conda channel")[2]
     assert_no_secret(project, tmp_path, ".netrc", ".condarc", "pip.conf")
 
 
 @pytest.mark.parametrize(
-    "line",
+    ("line", "refusal"),
     [
-        f"channels: ['https://me:{TOKEN}@example.org/c']",
-        f"channels: ['https://example.org/t/{TOKEN}/c']",
-        f"pip: ['git+https://{TOKEN}@example.org/r.git']",
-        f"pip: ['-f https://example.org/?token={TOKEN}']",
-        f"indexes: [https://me:{TOKEN}@example.org/s",
+        (f"channels: ['https://me:{TOKEN}@example.org/c']", "spells out a password or token"),
+        (f"channels: ['https://example.org/t/{TOKEN}/c']", "spells out a password or token"),
+        (f"pip: ['git+https://{TOKEN}@example.org/r.git']", "spells out a password or token"),
+        (f"pip: ['-f https://example.org/?token={TOKEN}']", "spells out a password or token"),
+        (f"indexes: [https://me:{TOKEN}@example.org/s", "not valid YAML"),
     ],
 )
-def test_a_secret_spelt_out_in_a_recipe_is_refused_unrepeated(project, line):
-    assert TOKEN not in project.lock(line, code=2).err
+def test_a_secret_spelt_out_in_a_recipe_is_refused_unrepeated(project, line, refusal):
+    said = project.lock(line, code=2).err
+    assert refusal in said
+    assert TOKEN not in said
 
 
 def test_ambient_indexes_links_and_constraints_choose_nothing(project, registry, serve, monkeypatch):
@@ -113,9 +116,18 @@ def test_the_first_index_that_has_a_name_wins(project, registry, serve):
     assert project.versions() == {"ours": "pip 1.0", "public": "pip 1.0"}
     assert "the first source that has it" in project.lock(recipe.replace("ours", "ours>1"), code=1).err
     private.faults["/ours/"] = [403]
-    project.lock(recipe, "--update-all", code=1)
+    assert f"ours from {private.url}/simple: HTTP 4" in project.lock(recipe, "--update-all", code=1).err
     private.faults["/public/"], private.files["/simple/"] = [403], b'<a href="ours/">ours</a>'
     project.lock(recipe, "--update-all")
+    assert (project.versions(), private.faults["/public/"]) == ({"ours": "pip 1.0", "public": "pip 1.0"}, [])
+
+
+@pytest.mark.xfail(reason="the 404 of the index's front page, asked for next, is reported in its place", strict=True)
+def test_an_index_that_forbids_a_name_is_said_to(project, serve):
+    private = serve()
+    private.wheel("ours", "1.0")
+    private.faults["/ours/"] = [403] * 9
+    assert "HTTP 403" in project.lock(f"indexes: [{private.url}/simple]\npip: [ours]\n", code=1).err
 
 
 def test_proxy_from_condarc_and_pip_conf(project, registry, serve, tmp_path, monkeypatch):
@@ -124,6 +136,7 @@ def test_proxy_from_condarc_and_pip_conf(project, registry, serve, tmp_path, mon
     project.write(tmp_path / "home/.condarc", f"proxy_servers: {{http: '{proxy.url}'}}\n")
     monkeypatch.setenv("PIP_PROXY", proxy.url)
     project.create("channels: [team, conda-forge]\nconda: [lib]\npip: [tool]\n")
+    assert {"/team/noarch/lib-1.0-0.tar.bz2", "/files/tool-1.0-py3-none-any.whl"} <= set(proxy.requests)
     assert registry.requests == []
 
 

@@ -69,12 +69,13 @@ def test_a_wheel_whose_record_is_wrong_is_held_to_its_own_content(project, regis
     file, data = wheel_bytes("edited", "1.0")
     with zipfile.ZipFile(io.BytesIO(data)) as before, zipfile.ZipFile(patched := io.BytesIO(), "w") as after:
         for name in before.namelist():
-            after.writestr(name, before.read(name) + b"\n" * name.endswith(("METADATA", ".py")))
+            added = b"\n" if name.endswith(("METADATA", ".py")) else b""
+            after.writestr(name, before.read(name) + added)
     registry.publish("edited", file, patched.getvalue())
     project.create("pip: [edited]\n")
     project("verify")
     (project.prefix / SITE / "edited.py").write_text("changed")
-    project("verify", code=1)
+    assert "edited.py has changed" in project("verify", code=1).out
 
 
 def test_a_failing_check_fails_create(app):
@@ -90,8 +91,8 @@ def test_a_framework_that_crashes_is_reported(project, registry):
 
 def test_python_option_wants_a_python_with_a_framework(project):
     assert "has none of" in project("verify", "--python", sys.executable, code=1).out
-    project("verify", "--python", "absent/python", code=2)
-    project("verify", "--python", "/bin/false", code=2)
+    assert "no Python at absent/python" in project("verify", "--python", "absent/python", code=2).err
+    assert "not a working Python" in project("verify", "--python", "/bin/false", code=2).err
 
 
 @pytest.mark.parametrize(("error", "status"), [(3e-4, "ok"), (0.4, "fail"), (float("nan"), "fail")])
