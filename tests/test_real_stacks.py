@@ -69,7 +69,7 @@ def test_python_35_with_an_sdist_that_branches_on_the_version(real, engine):
     real.write("old/old.py", "import six, sys, termcolor; print(sys.version[:3])")
     assert real.python("import old") == "3.5"
     real("verify")
-    scripts = list((REPOSITORY / "envgen/prefix/inside").glob("*.py"))
+    scripts = [*REPOSITORY.glob("envgen/*/inside/*.py"), *REPOSITORY.glob("envgen/frameworks/*/probe.py")]
     assert scripts
     for script in scripts:
         real.python(f"compile(open({str(script)!r}).read(), 'script', 'exec')")

@@ -33,7 +33,7 @@ from envgen.system.platform import host_platform
 @prefix_option
 @click.option("--format", "form", type=click.Choice(["json", "make", "shell"]), default="json")
 @capability_option
-@click.option("--framework", type=click.Choice(["tensorflow", "torch"]), help="Where the environment has both.")
+@click.option("--framework", metavar="NAME", help="Such as torch, where the environment has several.")
 @click.option("--python", metavar="PATH", help="For this Python's environment, which envgen need not have made.")
 def flags(
     name: str | None,

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 def _entry(package: Package, platform: str) -> dict[str, object]:
     from envgen.model.packages import CondaPackage
+
     pass
 
     return {

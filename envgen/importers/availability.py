@@ -104,9 +104,8 @@ class _Checker:
             return
         everything = self.channels.records(self.platform, [CondaSpec(spec.name)])
         loose = _looser(request.spec)
-        is_python = not everything or any(
-            need.name in ("python", "tensorflow", "pytorch") for r in everything for need in r.depends
-        )
+        python_packages = {"python", *(name for each in catalog.frameworks().values() for name in each.conda)}
+        is_python = not everything or any(need.name in python_packages for r in everything for need in r.depends)
         # NVIDIA's own packages on PyPI are not the same thing under the same name.
         movable = is_python and not matches_any(spec.name, (catalog.cuda().conda_only_with_cuda,))
         moved = _as_pip(spec) if movable else None

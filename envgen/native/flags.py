@@ -58,6 +58,10 @@ class Flags:
 
 def pick_stack(stacks: Sequence[Stack], chosen: str | None) -> Stack:
     known = {name: each for name, each in catalog.frameworks().items() if each.cxx_standards}
+    if chosen is not None and chosen not in known:
+        raise InputError(
+            f"`{chosen}` is not a framework that extensions are compiled against", f"use {' or '.join(known)}"
+        )
     fitting = [stack for stack in stacks if stack.framework in known and chosen in (None, stack.framework)]
     if not fitting:
         titles = " or ".join(each.title for name, each in known.items() if chosen in (None, name))
@@ -72,7 +76,7 @@ def _ask_framework(context: Context, target: ProbeTarget, stack: Stack) -> dict[
     key = ("flags", stack.framework, str(target.prefix), stamp.listing(target.prefix)) if target.prefix else ()
     answer: dict[str, list[str]] | None = context.cache.get(*key) if key else None
     if answer is None:
-        step = probing.ask(context, target, {"framework": stack.framework}, ["flags"])["flags"]
+        step = probing.ask(context, target, catalog.frameworks()[stack.framework], ["flags"])["flags"]
         if "error" in step:
             problem = f"{stack.package} cannot be imported: {probing.error_summary(step['error'])}"
             raise EnvgenError(problem, "`envgen verify` says more")

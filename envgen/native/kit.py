@@ -21,7 +21,7 @@ from envgen.model.recipe import Recipe, SourceBuild, kit_version
 from envgen.model.versions import series, within
 from envgen.native import architectures
 
-_HERE = Path(__file__).parent
+_KIT_FOLDER = catalog.FOLDER / "tensorflow"
 _SYSTEM_PACKAGES = "build-essential ca-certificates curl git unzip xz-utils zip zlib1g-dev"
 
 
@@ -41,14 +41,14 @@ class _Release:
 
 
 @dataclass(frozen=True)
-class _Knowledge:
+class _KitData:
     answers: dict[str, str]
     releases: tuple[_Release, ...]
 
 
 @functools.cache
-def _knowledge() -> _Knowledge:
-    return records.load_data_file(_Knowledge, _HERE / "tensorflow.yml")
+def _kit_data() -> _KitData:
+    return records.load_data_file(_KitData, _KIT_FOLDER / "build-kit.yml")
 
 
 def script(recipe: Recipe) -> str:
@@ -56,7 +56,7 @@ def script(recipe: Recipe) -> str:
     build, where = recipe.build, recipe.where("build")
     assert build and build.tensorflow
     kit, version, cuda = build.tensorflow, kit_version(build), series(recipe.cuda)
-    if (release := next((r for r in _knowledge().releases if within(version, r.versions)), None)) is None:
+    if (release := next((r for r in _kit_data().releases if within(version, r.versions)), None)) is None:
         raise InputError(f"envgen has no kit for TensorFlow {version}", "write `commands` instead", where=where)
     if "." not in cuda or not recipe.cudnn or recipe.cuda_from != "system":
         hint = "set `cuda`, `cudnn` and `cuda-from: system`"
@@ -71,7 +71,7 @@ def script(recipe: Recipe) -> str:
         raise InputError(f"CUDA {cuda} cannot compile for compute capability {wrong[0]}", hint, where=where)
     capabilities = kit.capabilities or [each for each in ("3.5", "5.2", "6.0", "7.0", "8.0") if each in possible]
     answers = {
-        **_knowledge().answers,
+        **_kit_data().answers,
         **release.answers,
         "TF_CUDA_VERSION": cuda,
         "TF_CUDNN_VERSION": recipe.cudnn.partition(".")[0],
@@ -91,7 +91,7 @@ def script(recipe: Recipe) -> str:
     lines = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
     lines += [f"bazel_options=({shlex.join(kit.options)})", f"inputs=({shlex.join(build.inputs)})", ""]
     lines += [f"export {name}={shlex.quote(value)}" for name, value in sorted(answers.items())]
-    return (_HERE / "build-tensorflow.sh").read_text("utf-8").replace("# envgen: settings", "\n".join(lines))
+    return (_KIT_FOLDER / "build.sh").read_text("utf-8").replace("# envgen: settings", "\n".join(lines))
 
 
 def _dockerfile(build: SourceBuild, cuda: str, first_stage: list[str]) -> str:
@@ -112,7 +112,7 @@ def _dockerfile(build: SourceBuild, cuda: str, first_stage: list[str]) -> str:
     ]
     inputs = [f"{name}=/opt/inputs/{Path(path).name}" for name, path in build.inputs.items()]
     command = ["env", *inputs, "WHEEL_DIR=/opt/wheels", "LD_LIBRARY_PATH=/usr/local/cuda/lib64/stubs"]
-    mount = "--mount=type=bind,from=inputs,target=/opt/inputs " * bool(inputs)
+    mount = "--mount=type=bind,from=inputs,target=/opt/inputs " if inputs else ""
     lines.append(f"RUN {mount}{json.dumps([*command, f'{containers.PREFIX}/{ENTRY}', 'bash', '/opt/build.sh'])}")
     return "\n".join([*lines, "", "FROM scratch", "COPY --from=build /opt/wheels /"]) + "\n"
 

@@ -6,8 +6,8 @@ import dataclasses
 
 from envgen.errors import InputError
 from envgen.frameworks import catalog
-from envgen.frameworks.catalog import Framework
 from envgen.frameworks.detection import DetectedFramework
+from envgen.frameworks.schema import Framework
 from envgen.model.lock import Stack
 from envgen.model.platforms import family
 from envgen.model.requirements import CondaSpec, Request

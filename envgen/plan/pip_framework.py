@@ -10,8 +10,8 @@ from packaging.version import Version
 from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError
 from envgen.frameworks import catalog
-from envgen.frameworks.catalog import Framework
 from envgen.frameworks.detection import DetectedFramework
+from envgen.frameworks.schema import Framework
 from envgen.model.lock import Choice, Stack
 from envgen.model.platforms import PLATFORMS, family
 from envgen.model.requirements import CondaSpec, PipRequest, PipSpec
@@ -38,7 +38,9 @@ def _add_cuda(builder: SpecBuilder, choice: ReleaseChoice, group: str) -> tuple[
     """Returns the extra to ask of the framework, and its stack."""
     framework, build, constraints = choice.framework, choice.build, builder.constraints
     assert build
-    reason = f"{choice.title} was built for CUDA {build.cuda} and cuDNN {build.cudnn}"
+    reason = f"{choice.title} was built for CUDA {build.cuda}"
+    if build.cudnn:
+        reason += f" and cuDNN {build.cudnn}"
     tools = within(choice.version, framework.needs_xla_tools)
     extra = build.extra if choice.source == "pip" else build.local_extra
     if choice.source == "conda":

@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from envgen.errors import InputError
 from envgen.frameworks import catalog
-from envgen.frameworks.catalog import Build, Framework, Release
+from envgen.frameworks.schema import Build, Framework, Release
 from envgen.model.recipe import DEFAULT_CHANNEL
 from envgen.model.requirements import PipRequest
 from envgen.model.versions import series, within
@@ -150,30 +150,28 @@ class ReleaseSelector:
                 f'set `cuda: "{build.cuda}"`, or name no CUDA{self._others_for(allowed)}',
                 constraints.cuda.first,
             )
-        major, minor = Version(build.cudnn).release[:2]
-        if (
-            constraints.cudnn
-            and not choice.custom
-            and not any(constraints.cudnn.allows(f"{major}.{m}") for m in range(minor, 99))
-        ):
-            raise Refusal(
-                f"{choice.title} cannot run on cuDNN {constraints.cudnn}: it needs {build.cudnn} or a later {major}.x",
-                "correct it, or name no cuDNN",
-                constraints.cudnn.first,
-            )
+        if build.cudnn and constraints.cudnn and not choice.custom:
+            self._check_cudnn(choice, build)
         source = self._source(choice, build, cuda)
         if source == "pip" and not constraints.cuda:
             cuda = catalog.cuda().family(cuda).wheels_version or cuda
         return dataclasses.replace(choice, build=build, cuda=cuda, source=source)
 
+    def _check_cudnn(self, choice: ReleaseChoice, build: Build) -> None:
+        wanted = self.constraints.cudnn
+        major, minor, *_ = (*Version(build.cudnn).release, 0)
+        if not any(wanted.allows(f"{major}.{each}") for each in range(minor, 99)):
+            message = f"{choice.title} cannot run on cuDNN {wanted}: it needs {build.cudnn} or a later {major}.x"
+            raise Refusal(message, "correct it, or name no cuDNN", wanted.first)
+
     def _check_own_cuda(self, choice: ReleaseChoice, build: Build, *, settled: bool) -> None:
         constraints, recipe = self.constraints, self.constraints.recipe
-        from_conda = f"list `{self.framework.conda[0]}` under `conda` instead"
+        or_conda = f", or list `{self.framework.conda[0]}` under `conda` instead" if self.framework.conda else ""
         if not self.heeds_cuda or choice.custom:
             return
         if recipe.cuda_from not in ("", "pip"):
             message = f"{choice.title} from pip brings its own CUDA, so `cuda-from: {recipe.cuda_from}` would make two"
-            raise self.refuse(message, f"remove `cuda-from`, or {from_conda}", recipe.where("cuda-from"))
+            raise self.refuse(message, f"remove `cuda-from`{or_conda}", recipe.where("cuda-from"))
         # Another index may have a build for another CUDA, which only solving shows.
         certain = (settled or not (recipe.indexes or recipe.find_links)) and not choice.is_newer
         if certain and constraints.cuda_key and not f"{build.cuda}.".startswith(f"{series(constraints.cuda_key)}."):
@@ -181,7 +179,7 @@ class ReleaseSelector:
             flavour = f"{choice.package}=={release}+cu{series(constraints.cuda_key).replace('.', '')}"
             raise self.refuse(
                 f"this wheel of {choice.title} brings CUDA {build.cuda}, and cannot use CUDA {constraints.cuda_key}",
-                f"remove `cuda`, or ask for `{flavour}` from an index that has it, or {from_conda}",
+                f"remove `cuda`, or ask for `{flavour}` from an index that has it{or_conda}",
                 recipe.where("cuda"),
             )
 

@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from envgen.formats import matchspec
 from envgen.frameworks import catalog
-from envgen.frameworks.catalog import Framework
+from envgen.frameworks.schema import Framework
 from envgen.model.lock import CUDA_TREE, Activation, Choice, Stack
 from envgen.model.platforms import DEFAULT_GLIBC, family
 from envgen.model.requirements import CondaRequest, CondaSpec, Manager, PipRequest, PipSpec, Request, S

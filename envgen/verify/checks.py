@@ -93,6 +93,8 @@ def _training_check(name: str, answer: dict[str, Any]) -> Check:
     if "error" in answer:
         return Check(name, "fail", error_summary(answer["error"]))
     result = answer["result"]
+    if result is None:
+        return Check(name, "skipped", "its probe trains no model")
     losses = f"loss {result['first']:.3f} to {result['last']:.3f}"
     if not result["last"] < result["first"]:
         return Check(name, "fail", f"a small model does not learn: {losses}")
@@ -106,7 +108,7 @@ def _gpu_check(context: LocalContext, name: str, target: ProbeTarget, stack: Sta
         return Check(name, "skipped", "this is a CPU stack")
     if not machine.gpus or target.env.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return Check(name, "skipped", "CUDA_VISIBLE_DEVICES hides the GPU" if machine.gpus else "there is no GPU here")
-    answer = ask(context, target, {"framework": stack.framework}, ["compare"], gpu=True)["compare"]
+    answer = ask(context, target, catalog.frameworks()[stack.framework], ["compare"])["compare"]
     return comparison_check(name, answer, machine)
 
 
@@ -114,6 +116,8 @@ def comparison_check(name: str, answer: dict[str, Any], machine: Host) -> Check:
     hint = "`envgen doctor` says whether this stack suits this GPU"
     if "error" in answer:
         return Check(name, "fail", error_summary(answer["error"]), hint)
+    if answer["result"] is None:
+        return Check(name, "skipped", "its probe computes nothing to compare")
     errors = ", ".join(f"{operation} by {error:.1e}" for operation, error in answer["result"].items())
     if all(error < GPU_TOLERANCE for error in answer["result"].values()):
         return Check(name, "ok", f"{machine.gpus[0].name} matches the CPU (off in {errors})")
@@ -131,14 +135,15 @@ def of_framework(context: LocalContext, target: ProbeTarget, stack: Stack, machi
     build = framework.build_for(stack.version, stack.cuda) if stack.cuda and stack.manager == "pip" else None
     lacks_driver = bool(build and build.linked) and "libcuda.so.1" not in loader_cache and not machine.driver
     request: dict[str, object] = {
-        "framework": name,
         "loaders": () if lacks_driver else framework.loaders,
         "libraries": stack.libraries,
         "parts": {f"libcudnn.so.{cudnn}": parts},
         "cache": loader_cache,
     }
     steps = ["describe", "libraries", "train"] if stack.libraries else ["describe", "train"]
-    answer = ask(context, target, request, [step for step in steps if step == "libraries" or not lacks_driver])
+    answer = ask(
+        context, target, framework, [step for step in steps if step == "libraries" or not lacks_driver], request
+    )
     title = f"{framework.title} {stack.version}"
     if lacks_driver:
         yield Check(f"{name} import", "skipped", f"{title} links NVIDIA's driver, and there is none here")

@@ -10,8 +10,8 @@ from pathlib import Path
 from packaging.version import Version
 
 from envgen.frameworks import catalog
-from envgen.frameworks.catalog import Build
 from envgen.frameworks.detection import frameworks_in
+from envgen.frameworks.schema import Build
 from envgen.model.checks import Check
 from envgen.model.lock import Solution, Stack
 from envgen.model.versions import series, within

@@ -17,6 +17,7 @@ from packaging.version import InvalidVersion, Version
 from envgen.errors import InputError
 from envgen.formats.metadata import split_metadata_name
 from envgen.frameworks import catalog
+from envgen.frameworks.schema import Framework
 from envgen.install import launch
 from envgen.local_context import LocalContext
 from envgen.model.lock import Stack
@@ -35,19 +36,26 @@ class ProbeTarget:
     prefix: Path | None = None
 
 
+def _variables(target: ProbeTarget, framework: Framework | None, *, gpu: bool) -> dict[str, str]:
+    env = {**target.env, **(framework.probe_variables if framework else {})}
+    if not gpu:
+        env |= {"CUDA_VISIBLE_DEVICES": "-1", **(framework.cpu_variables if framework else {})}
+    return env
+
+
 def ask(
-    context: LocalContext, target: ProbeTarget, request: dict[str, object], steps: list[str], *, gpu: bool = False
+    context: LocalContext,
+    target: ProbeTarget,
+    framework: Framework | None,
+    steps: list[str],
+    details: Mapping[str, object] | None = None,
 ) -> dict[str, Any]:
-    """Each step's `result` or `error`. A step that never answered gets the story of how the probe ended."""
-    quiet = {
-        "TF_CPP_MIN_LOG_LEVEL": "1",
-        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
-        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
-    }
-    env = {**target.env, **quiet, **({} if gpu else {"CUDA_VISIBLE_DEVICES": "-1", "JAX_PLATFORMS": "cpu"})}
+    """Each step's `result` or `error`. For a step that never answered, the error says how the probe ended."""
+    request = {"steps": steps, "probe": str(catalog.probe_of(framework)) if framework else "", **(details or {})}
+    env = _variables(target, framework, gpu="compare" in steps)
     with tempfile.TemporaryDirectory() as folder:
         asked, answered = Path(folder, "request.json"), Path(folder, "answer.json")
-        asked.write_text(json.dumps({**request, "steps": steps}))
+        asked.write_text(json.dumps(request))
         done = context.processes.run(
             [target.python, _PROBE, asked, answered], env=env, cwd=asked.parent, timeout=_PROBE_SECONDS
         )
@@ -68,16 +76,16 @@ def error_summary(error: str) -> str:
 def _foreign_stack(context: LocalContext, target: ProbeTarget, name: str, package: str, version: str) -> Stack:
     """What the framework says it was built for, completed from the catalog."""
     framework, stack = catalog.frameworks()[name], Stack(name, package, version, "pip")
-    told = ask(context, target, {"framework": name}, ["describe"])["describe"].get("result", {"gpu_build": False})
+    described = ask(context, target, framework, ["describe"])["describe"].get("result", {"gpu_build": False})
     release = framework.release(version)
     builds = framework.builds_of(release) if release else []
-    said = str(told.get("cuda") or "")
+    said = str(described.get("cuda") or "")
     build = next((each for each in builds if each.cuda.partition(".")[0] == said.partition(".")[0]), None)
     cuda = series(said) if "." in said else build.cuda if build else builds[0].cuda if builds else ""
-    if not told["gpu_build"] or not cuda:
+    if not described["gpu_build"] or not cuda:
         return stack
     build = build or (builds[0] if builds and not said else None)
-    cudnn = str(told.get("cudnn") or (build.cudnn if build else ""))
+    cudnn = str(described.get("cudnn") or (build.cudnn if build else ""))
     libraries = catalog.cuda().sonames(build.libraries if build else (), cuda, cudnn)
     return dataclasses.replace(stack, cuda=cuda, cudnn=cudnn, libraries=libraries)
 
@@ -87,7 +95,7 @@ def survey(context: LocalContext, python: Path) -> tuple[ProbeTarget, list[Stack
     top = python.parent.parent
     activated = (top / "conda-meta").is_dir() and context.settings.environ.get("CONDA_PREFIX") != str(top)
     target = ProbeTarget(python, launch.variables_in(context, top) if activated else dict(context.settings.environ))
-    answer = ask(context, target, {}, ["installed"])["installed"]
+    answer = ask(context, target, None, ["installed"])["installed"]
     if "error" in answer:
         raise InputError(f"{python} is not a working Python 3: {error_summary(answer['error'])}", "check the path")
     installed, stacks = dict(map(split_metadata_name, reversed(answer["result"]))), []

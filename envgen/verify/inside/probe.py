@@ -1,18 +1,16 @@
-"""Tries a framework in the Python that runs this file: probe.py QUESTION.json ANSWER.json
+"""Tries a framework in the Python that runs this file: probe.py REQUEST.json ANSWER.json
 
 The answer is rewritten after every step, so that a crash still leaves what was found before it.
 """
 
 import ctypes
 import glob
-import importlib.util
 import json
 import os
-import re
 import sys
-import sysconfig
 import tempfile
 import traceback
+import types
 
 MYPY = False
 if MYPY:
@@ -100,186 +98,49 @@ def relative_error(found: "Any", expected: "Any") -> float:
     return float(abs(found - expected).max() / abs(expected).max())
 
 
-class Tensorflow:
-    def describe(self) -> "Any":
-        import tensorflow as tf
-
-        info = tf.sysconfig.get_build_info() if hasattr(tf.sysconfig, "get_build_info") else {}
-        return {
-            "gpu_build": tf.test.is_built_with_cuda(),
-            "cuda": info.get("cuda_version"),
-            "cudnn": info.get("cudnn_version"),
-        }
-
-    def flags(self) -> "Any":
-        import tensorflow as tf
-
-        return {
-            "root": tf.sysconfig.get_lib(),
-            "compile": tf.sysconfig.get_compile_flags(),
-            "link": tf.sysconfig.get_link_flags(),
-        }
-
-    def train(self, folder: str) -> "Any":
-        import tensorflow as tf
-
-        keras = tf.keras
-        (inputs,) = arrays((64, 5, 3))
-        targets = inputs.sum(axis=(1, 2)).reshape(-1, 1) / 4
-        start = keras.layers.Input(shape=(5, 3))
-        model = keras.models.Model(start, keras.layers.Dense(1)(keras.layers.LSTM(8)(start)))
-        model.compile(optimizer=keras.optimizers.Adam(0.02), loss="mse")
-        losses = model.fit(inputs, targets, epochs=8, batch_size=16, verbose=0).history["loss"]
-        expected = model.predict(inputs, verbose=0)
-        native = tuple(int(part) for part in tf.__version__.split(".")[:2]) >= (2, 16)
-        path = os.path.join(folder, "model.keras" if native else "model.h5")
-        model.save(path)
-        drift = relative_error(keras.models.load_model(path).predict(inputs, verbose=0), expected)
-        return {"first": float(losses[0]), "last": float(losses[-1]), "drift": drift}
-
-    def compute(self, gpu: bool) -> "Any":
-        import tensorflow as tf
-
-        v1 = getattr(getattr(tf, "compat", None), "v1", tf)
-        a, b, image, kernel = arrays((256, 256), (256, 256), (4, 32, 32, 16), (3, 3, 16, 32))
-        with v1.Graph().as_default():
-            # Fed, not constant, or the graph optimizer would work the results out on the CPU.
-            fed = [v1.placeholder("float32", each.shape) for each in (a, b, image, kernel)]
-            with v1.device("/gpu:0" if gpu else "/cpu:0"):
-                results = [v1.matmul(fed[0], fed[1]), v1.nn.conv2d(fed[2], fed[3], [1, 1, 1, 1], "SAME")]
-            with v1.Session() as running:
-                return running.run(results, dict(zip(fed, (a, b, image, kernel))))
-
-
-class Torch:
-    def describe(self) -> "Any":
-        import torch
-
-        if importlib.util.find_spec("torchvision"):
-            import torchvision
-
-            torchvision.ops.nms(torch.tensor([[0.0, 0.0, 1.0, 1.0]]), torch.ones(1), 0.5)
-        return {"gpu_build": bool(torch.version.cuda), "cuda": torch.version.cuda}
-
-    def flags(self) -> "Any":
-        import torch
-
-        root = os.path.dirname(torch.__file__)
-        includes = [root + "/include", root + "/include/torch/csrc/api/include", sysconfig.get_paths()["include"]]
-        abi = "-D_GLIBCXX_USE_CXX11_ABI={:d}".format(torch.compiled_with_cxx11_abi())
-        names = ["c10", "torch", "torch_cpu", "torch_python"] + ["c10_cuda", "torch_cuda"] * bool(torch.version.cuda)
-        link = ["-L" + root + "/lib"] + ["-l" + name for name in names]
-        # Read, not imported: importing it needs a setuptools that suits it.
-        with open(root + "/utils/cpp_extension.py", "rb") as file:
-            standard = sorted(re.findall(r"-std=c\+\+\d\d", file.read().decode("utf-8")))[-1:]
-        return {"root": root, "compile": ["-I" + each for each in includes] + [abi] + standard, "link": link}
-
-    def train(self, folder: str) -> "Any":
-        import torch
-
-        torch.manual_seed(0)
-        inputs = torch.randn(64, 5, 3)
-        targets = inputs.sum(dim=(1, 2)).reshape(-1, 1) / 4
-        if importlib.util.find_spec("numpy"):
-            inputs = torch.from_numpy(inputs.numpy())
-
-        def make() -> "Any":
-            return torch.nn.ModuleList([torch.nn.LSTM(3, 8, batch_first=True), torch.nn.Linear(8, 1)])
-
-        def predict(model: "Any") -> "Any":
-            return model[1](model[0](inputs)[0][:, -1])
-
-        model, losses = make(), []
-        optimizer = torch.optim.Adam(model.parameters(), 0.02)
-        for _ in range(30):
-            optimizer.zero_grad()
-            loss = ((predict(model) - targets) ** 2).mean()
-            loss.backward()
-            optimizer.step()
-            losses.append(loss.item())
-        torch.save(model.state_dict(), os.path.join(folder, "model.pt"))
-        reloaded = make()
-        reloaded.load_state_dict(torch.load(os.path.join(folder, "model.pt")))
-        drift = (predict(reloaded) - predict(model)).abs().max().item()
-        return {"first": losses[0], "last": losses[-1], "drift": drift}
-
-    def compute(self, gpu: bool) -> "Any":
-        import torch
-
-        torch.manual_seed(0)
-        shapes = ((256, 256), (256, 256), (4, 16, 32, 32), (32, 16, 3, 3))
-        a, b, image, kernel = [torch.randn(shape).to("cuda" if gpu else "cpu") for shape in shapes]
-        return [(a @ b).cpu(), torch.nn.functional.conv2d(image, kernel).cpu()]
-
-
-class Jax:
-    def describe(self) -> "Any":
-        import jax
-
-        plugins = [
-            each
-            for folder in sys.path
-            for each in glob.glob(os.path.join(glob.escape(folder), "jax_plugins/xla_cuda*"))
-        ]
-        in_jaxlib = os.path.isdir(os.path.join(os.path.dirname(os.path.dirname(jax.__file__)), "jaxlib", "cuda"))
-        return {"gpu_build": bool(plugins) or in_jaxlib, "cuda": plugins[0][-2:] if plugins else None}
-
-    def train(self, folder: str) -> "Any":
-        import jax
-        import numpy
-
-        inputs, first, second = arrays((64, 15), (15, 8), (8, 1))
-        targets = inputs.sum(axis=1, keepdims=True) / 4
-
-        def loss(weights: "Any") -> "Any":
-            return ((jax.numpy.tanh(inputs @ weights[0]) @ weights[1] - targets) ** 2).mean()
-
-        weights, losses, step = [first / 4, second / 4], [], jax.jit(jax.value_and_grad(loss))
-        for _ in range(30):
-            value, slopes = step(weights)
-            weights = [weight - 0.05 * slope for weight, slope in zip(weights, slopes)]
-            losses.append(float(value))
-        numpy.savez(os.path.join(folder, "model.npz"), *weights)
-        saved = numpy.load(os.path.join(folder, "model.npz"))
-        drift = abs(float(loss([saved["arr_0"], saved["arr_1"]])) - float(loss(weights)))
-        return {"first": losses[0], "last": losses[-1], "drift": drift}
-
-    def compute(self, gpu: bool) -> "Any":
-        import jax
-
-        device = jax.devices("gpu" if gpu else "cpu")[0]
-        placed = jax.device_put(arrays((256, 256), (256, 256), (4, 16, 32, 32), (32, 16, 3, 3)), device)
-        return jax.device_get([placed[0] @ placed[1], jax.lax.conv(placed[2], placed[3], (1, 1), "SAME")])
-
-
-def compare(framework: "Any") -> "Any":
-    errors = map(relative_error, framework.compute(True), framework.compute(False))
-    return dict(zip(("matmul", "convolution"), errors))
-
-
 def installed() -> "List[str]":
     folders = [folder for folder in sys.path if os.path.isdir(folder)]
     return [name for folder in folders for name in os.listdir(folder) if name.endswith((".dist-info", ".egg-info"))]
+
+
+def load_framework(path: str) -> "Any":
+    """Not imported, which would write compiled files into envgen's own folder."""
+    if "envgen_framework_probe" not in sys.modules:
+        module = types.ModuleType("envgen_framework_probe")
+        with open(path, "rb") as file:
+            exec(compile(file.read(), path, "exec"), vars(module))
+        sys.modules[module.__name__] = module
+    return sys.modules["envgen_framework_probe"]
+
+
+def compare(framework: "Any") -> "Any":
+    on_gpu, on_cpu = framework.compute(True, arrays), framework.compute(False, arrays)
+    return {operation: relative_error(on_gpu[operation], on_cpu[operation]) for operation in on_cpu}
+
+
+def run_step(step: str, request: "Any", folder: str) -> "Any":
+    """None where the framework's probe does not have the step."""
+    if step == "installed":
+        return installed()
+    if step == "libraries":
+        return libraries(request)
+    framework = load_framework(request["probe"])
+    if step == "train":
+        return framework.train(folder, arrays) if hasattr(framework, "train") else None
+    if step == "compare":
+        return compare(framework) if hasattr(framework, "compute") else None
+    return getattr(framework, step)()
 
 
 def main() -> None:
     del sys.path[0]
     with open(sys.argv[1]) as file:
         request = json.load(file)
-    framework = {"tensorflow": Tensorflow(), "torch": Torch(), "jax": Jax()}.get(request.get("framework"))  # type: Any
     answer = {}  # type: Dict[str, Any]
     with tempfile.TemporaryDirectory() as folder:
-        steps = {
-            "installed": installed,
-            "describe": lambda: framework.describe(),
-            "libraries": lambda: libraries(request),
-            "flags": lambda: framework.flags(),
-            "train": lambda: framework.train(folder),
-            "compare": lambda: compare(framework),
-        }  # type: Dict[str, Any]
         for step in request["steps"]:
             try:
-                answer[step] = {"result": steps[step]()}
+                answer[step] = {"result": run_step(step, request, folder)}
             except Exception:
                 answer[step] = {"error": traceback.format_exc()}
             with open(sys.argv[2], "w") as file:

@@ -22,6 +22,7 @@ needs-xla-tools: ">=2.11"
 cxx-standards: {"<2.1": "11", "<2.10": "14", ">=2.10": "17"}
 nvcc-defines: [GOOGLE_CUDA=1, NDEBUG]
 cuda-alias: third_party/gpus/cuda
+probe-variables: {TF_CPP_MIN_LOG_LEVEL: "1", TF_FORCE_GPU_ALLOW_GROWTH: "true"}
 
 stubs:
 - package: tensorflow-gpu<2.12

@@ -13,6 +13,8 @@ loaders: ["jax_plugins/xla_cuda*/xla_cuda_plugin.so"]
 needs-avx: ">=0"
 needs-search-path: ">=0"
 needs-xla-tools: ">=0"
+probe-variables: {XLA_PYTHON_CLIENT_PREALLOCATE: "false"}
+cpu-variables: {JAX_PLATFORMS: cpu}
 
 builds:
   cuda12: &cuda12

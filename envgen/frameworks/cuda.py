@@ -1,0 +1,71 @@
+"""What envgen knows of CUDA's releases. The facts are in `cuda.yml`; these are their records."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from envgen.model.versions import series, within
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    version: str
+    driver: str
+    lowest: str
+    highest: str
+    gcc: str
+    conda_forge: bool = True
+
+
+@dataclass(frozen=True)
+class Family:
+    versions: str
+    suffixes: dict[str, str]
+    conda: tuple[str, ...]
+    driver: str = ""
+    compiles_forward: bool = False
+    conda_compiler: tuple[str, ...] = ()
+    conda_tools: tuple[str, ...] = ()
+    pip_tools: tuple[str, ...] = ()
+    wheels_version: str = ""
+    wheels: tuple[str, ...] = ()
+    cudnn_wheel: str = ""
+
+
+@dataclass(frozen=True)
+class CudnnFloor:
+    versions: str
+    lowest: str
+    # The newest cuDNN that still runs on older GPUs.
+    last_without: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Cuda:
+    source: str
+    toolkits: tuple[Toolkit, ...]
+    families: tuple[Family, ...]
+    cudnn_parts: dict[str, tuple[str, ...]]
+    cudnn_floors: tuple[CudnnFloor, ...]
+    version_packages: tuple[str, ...]
+    conda_only_with_cuda: str
+    pip_only_with_cuda: str
+    links: dict[str, tuple[str, ...]]
+    compiler_links: dict[str, tuple[str, ...]]
+    capabilities: dict[str, str]
+
+    def toolkit(self, version: str) -> Toolkit:
+        """For a version that is not listed, the nearest before it."""
+        earlier = [each for each in self.toolkits if Version(each.version) <= Version(version)]
+        return earlier[-1] if earlier else self.toolkits[0]
+
+    def family(self, version: str) -> Family:
+        return next(family for family in self.families if within(series(version), family.versions))
+
+    def sonames(self, components: tuple[str, ...], version: str, cudnn: str) -> tuple[str, ...]:
+        suffixes = {**self.family(version).suffixes, "cudnn": cudnn.partition(".")[0]}
+        present = (name for name in components if suffixes.get(name))
+        return tuple(f"lib{name}.so.{suffixes[name].format(cuda=series(version))}" for name in present)

@@ -1,0 +1,239 @@
+"""The schema of a framework's `catalog.yml`, and what can be asked of one.
+
+A key is a field's name with dashes. An empty version specifier admits no release.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from envgen.errors import InputError
+from envgen.formats import values
+from envgen.model.platforms import PLATFORMS
+from envgen.model.recipe import CUDA_SOURCES
+from envgen.model.requirements import Manager, PipSpec
+from envgen.model.versions import within
+
+
+def _version(text: str) -> None:
+    try:
+        Version(text)
+    except InvalidVersion:
+        raise InputError(f"`{text}` is not a version") from None
+
+
+def _specifier(text: str) -> None:
+    try:
+        SpecifierSet(text)
+    except InvalidSpecifier:
+        raise InputError(f"`{text}` is not a version specifier, such as >=2.1") from None
+
+
+def _pattern(text: str) -> None:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise InputError(f"`{text}` is not a regular expression: {error}") from None
+
+
+VersionText = Annotated[str, _version]
+SpecifierText = Annotated[str, _specifier]
+DistributionName = Annotated[
+    str, values.matching(r"[a-z0-9]+(-[a-z0-9]+)*", "a normalized name, such as cupy-cuda12x", "")
+]
+MajorMinor = Annotated[str, values.matching(r"\d+\.\d+", "a major and minor version, such as 12.4", "")]
+PythonRange = Annotated[str, values.matching(r"3\.\d+-3\.\d+", "a range of Pythons, such as 3.9-3.12", "")]
+PlatformName = Annotated[str, values.one_of(PLATFORMS, "a platform")]
+CudaSource = Annotated[str, values.one_of(CUDA_SOURCES, "conda, pip or system")]
+
+
+@dataclass(frozen=True)
+class Build:
+    """How a release's GPU wheel was compiled."""
+
+    cuda: MajorMinor
+    # Empty if it does not use cuDNN.
+    cudnn: Annotated[str, values.library] = ""
+    # The compute capabilities that it has machine code and PTX for.
+    sass: tuple[MajorMinor, ...] = ()
+    ptx: tuple[MajorMinor, ...] = ()
+    # The CUDA libraries that it opens, named as under `suffixes` in `cuda.yml`.
+    libraries: tuple[str, ...] = ()
+    # Other toolkits that it runs on.
+    accepts: SpecifierText = ""
+    # Host toolkits that it runs on once its own runtime library is installed beside them.
+    beside_runtime: tuple[str, ...] = ()
+    conda_cudnn: str = ""
+    # Where its CUDA may come from, the default first.
+    sources: tuple[CudaSource, ...] = ("conda", "system")
+    # The extras that add NVIDIA's wheels, and the one for GPU support without them.
+    extra: str = ""
+    extra_aliases: tuple[str, ...] = ()
+    local_extra: str = ""
+    # CUDA and the driver are linked, so it does not even import without them.
+    linked: bool = False
+
+    @property
+    def wheel_extras(self) -> set[str]:
+        return {self.extra, *self.extra_aliases} - {""}
+
+
+@dataclass(frozen=True)
+class Release:
+    version: VersionText
+    python: PythonRange
+    date: Annotated[str, values.date]
+    builds: tuple[str, ...]
+
+    @property
+    def pythons(self) -> list[str]:
+        first, last = (Version(end).minor for end in self.python.split("-"))
+        return [f"3.{minor}" for minor in range(first, last + 1)]
+
+
+@dataclass(frozen=True)
+class Distribution:
+    name: DistributionName
+    # The releases that have GPU support.
+    gpu: tuple[SpecifierText, ...] = ()
+    exists: SpecifierText = ">=0"
+
+    def has_gpu(self, version: str) -> bool:
+        return within(version, self.exists) and any(within(version, specifier) for specifier in self.gpu)
+
+
+@dataclass(frozen=True)
+class Bound:
+    reason: str
+    source: str
+    versions: SpecifierText = ""
+    # One of these: a limit in whichever half has the package, or one on a package that only Conda has.
+    package: PipSpec | None = None
+    conda_package: PipSpec | None = None
+    wheels_only: bool = False
+    # The wheel needs the package, and does not say so.
+    undeclared: bool = False
+
+    def __post_init__(self) -> None:
+        if bool(self.package) == bool(self.conda_package):
+            raise InputError("a bound needs either `package` or `conda-package`")
+
+    @property
+    def limit(self) -> PipSpec:
+        limit = self.package or self.conda_package
+        assert limit
+        return limit
+
+
+@dataclass(frozen=True)
+class Companion:
+    """A package that is often added to a framework, and does not declare which releases of it it works with."""
+
+    reason: str
+    source: str
+    # The limit on the companion: the first entry whose framework versions fit.
+    limits: dict[SpecifierText, SpecifierText]
+
+
+@dataclass(frozen=True)
+class VariantIndex:
+    """Where a framework publishes the builds that PyPI lacks, such as `+cu118`."""
+
+    # With `{variant}` for the local version.
+    url: str
+    # A regular expression for the local versions that it has.
+    variants: Annotated[str, _pattern]
+    packages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Framework:
+    name: DistributionName
+    title: str
+    # Where these facts were read.
+    source: str
+    # The plain one first, then the more specific.
+    distributions: tuple[Distribution, ...]
+    gpu_platforms: dict[PlatformName, SpecifierText]
+    builds: dict[str, Build]
+    # Oldest first.
+    releases: tuple[Release, ...]
+    # The shared objects that open CUDA, as patterns under site-packages.
+    loaders: tuple[str, ...] = ()
+    # Its Conda packages, the one among them whose build string names CUDA, and those that mean the CPU.
+    conda: tuple[str, ...] = ()
+    conda_build_of: str = ""
+    conda_cpu: tuple[str, ...] = ()
+    # Its wheels always come with their own CUDA.
+    brings_cuda: bool = False
+    needs_avx: SpecifierText = ""
+    needs_search_path: SpecifierText = ""
+    needs_xla_tools: SpecifierText = ""
+    # The C++ standard of its headers: the first entry whose versions fit.
+    cxx_standards: dict[SpecifierText, str] = field(default_factory=dict)
+    # Where its headers expect to find CUDA's, under an include folder.
+    cuda_alias: str = ""
+    nvcc_defines: tuple[str, ...] = ()
+    companions: dict[str, Companion] = field(default_factory=dict)
+    # Set while its probe runs, and also while the probe is to leave the GPU alone.
+    probe_variables: dict[str, str] = field(default_factory=dict)
+    cpu_variables: dict[str, str] = field(default_factory=dict)
+    variant_index: VariantIndex | None = None
+    stubs: tuple[Bound, ...] = ()
+    bounds: tuple[Bound, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (self.distributions and self.releases):
+            raise InputError("`distributions` and `releases` each need an entry")
+        if self.conda and self.conda_build_of not in self.conda:
+            raise InputError("`conda-build-of` must be one of the packages under `conda`")
+        versions = [Version(release.version) for release in self.releases]
+        if versions != sorted(set(versions)):
+            raise InputError("`releases` must list each version once, oldest first")
+        for release in self.releases:
+            if not release.builds or not set(release.builds) <= self.builds.keys():
+                raise InputError(f"release {release.version} must name builds among {', '.join(self.builds)}")
+            if not release.pythons:
+                raise InputError(f"the Pythons of release {release.version} must go from the oldest to the newest")
+        if not any(each.gpu for each in self.distributions):
+            raise InputError("one of `distributions` needs a `gpu`")
+
+    def distribution(self, name: str) -> Distribution | None:
+        return next((each for each in self.distributions if each.name == name), None)
+
+    def is_newer(self, version: str) -> bool:
+        return Version(version).release[:2] > Version(self.releases[-1].version).release[:2]
+
+    def release(self, version: str) -> Release | None:
+        """What is known of a version: its own entry, or its nearest in the series, or the newest of all."""
+        if self.is_newer(version):
+            return self.releases[-1]
+        wanted = Version(Version(version).public)
+        kin = [each for each in self.releases if Version(each.version).release[:2] == wanted.release[:2]]
+        return next((each for each in reversed(kin) if Version(each.version) <= wanted), kin[0] if kin else None)
+
+    def bounds_for(self, version: str, manager: Manager) -> list[Bound]:
+        """What a release needs beyond its metadata, its companions' limits included."""
+        bounds = [bound for bound in self.bounds if within(version, bound.versions)]
+        if manager == "conda":
+            bounds = [bound for bound in bounds if not bound.wheels_only]
+        else:
+            bounds = [bound for bound in bounds if not bound.conda_package]
+        for name, companion in self.companions.items():
+            limits = [limit for versions, limit in companion.limits.items() if within(version, versions)]
+            if limits:
+                bounds.append(Bound(companion.reason, companion.source, package=PipSpec(name, specifier=limits[0])))
+        return bounds
+
+    def builds_of(self, release: Release) -> list[Build]:
+        return [self.builds[name] for name in release.builds]
+
+    def build_for(self, version: str, cuda: str) -> Build | None:
+        release = self.release(version)
+        builds = self.builds_of(release) if release else []
+        return next((build for build in builds if Version(build.cuda).major == Version(cuda).major), None)
