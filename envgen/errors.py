@@ -13,7 +13,7 @@ class Location(str):
     line = 0
 
 
-def location(file: str, line: int) -> Location:
+def at_line(file: str, line: int) -> Location:
     made = Location(f"{file}:{line}")
     made.file, made.line = file, line
     return made

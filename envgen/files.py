@@ -1,13 +1,11 @@
-"""Reads text as people save it, and writes files whole or not at all."""
+"""Writes files whole or not at all, and hashes them."""
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import glob
 import hashlib
 import os
-import re
 import shutil
 import time
 from collections.abc import Iterator, Mapping
@@ -15,14 +13,7 @@ from pathlib import Path
 
 from envgen.errors import InputError
 
-MAX_TEXT_BYTES = 1 << 20
 _ABANDONED_AFTER_SECONDS = 3600
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def display_path(path: Path) -> str:
@@ -31,38 +22,6 @@ def display_path(path: Path) -> str:
         return min(os.path.relpath(path), str(path), key=len)
     except (OSError, ValueError):
         return str(path)
-
-
-def decode(data: bytes) -> str:
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "")
-    if not encoding and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        text = data.decode(encoding or "cp1252", errors="replace")
-    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    # Pasted from a web page or a chat, with its code fence. The lines keep their numbers.
-    return re.sub(r"(?m)^```\w*$", "", text) if text.lstrip().startswith("```") else text
-
-
-def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}", "check the path", where=display_path(path)) from None
-    if len(data) > limit:
-        raise InputError(
-            f"is larger than the limit of {limit >> 20} MiB",
-            "check that this is the file you meant",
-            where=display_path(path),
-        )
-    return data
-
-
-def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
-    return decode(read_bytes(path, limit))
 
 
 @contextlib.contextmanager

@@ -3,14 +3,15 @@
 import contextlib
 import shutil
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError
-from envgen.files import decode
 from envgen.formats import requirements, simple_index, yamldoc
 from envgen.formats.metadata import Metadata
+from envgen.formats.text import decode, tidy
 from envgen.lock import file
 from envgen.project import Project
 from envgen.solve.target import Target
@@ -79,12 +80,18 @@ TREES = st.recursive(
 LOCK = Project.builtin().lock_file("tf22-system-cuda").read_text()
 
 
-@given(
-    st.text(st.characters(codec="utf-8", exclude_characters="`\0\r\x1a\ufeff")),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "word", ["plain", "café", "Größe", "°C", "5 €", "“so”…", "окружение", "深度学习", "🚀", "─" * 60]
 )
-def test_text_survives_any_encoding(text, encoding):
-    assert decode(text.replace("\n", "\r\n").encode(encoding)) == text
+@pytest.mark.parametrize(
+    "form",
+    ["description: {}\npip: [numpy]\n", "# {}\nnumpy>=1.16,<1.19\nscipy\n", LOCK + "# {}\n"],
+    ids=["value", "comment", "large"],
+)
+def test_text_survives_each_encoding(form, word, encoding):
+    text = form.replace("{}", word).encode(encoding, "ignore").decode(encoding)
+    assert tidy(decode(text.replace("\n", "\r\n").encode(encoding), "file")) == text
 
 
 @given(st.dictionaries(st.text(min_size=1).filter(lambda key: key != "<<"), st.lists(st.text() | SPECS)))

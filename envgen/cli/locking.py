@@ -19,7 +19,7 @@ from envgen.cli.common import (
 )
 from envgen.cli.display import reporter, say
 from envgen.errors import EnvgenError, InputError
-from envgen.files import display_path, read_text, replace_files
+from envgen.files import display_path, replace_files
 from envgen.project import LOCK_FILE, Project
 from envgen.reporting import count, human_size
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 def _old_locks(project: Project, name: str, *, may_discard: bool = False) -> list[Lock]:
     """The lock as it stands; or, after a conflicted merge, each side of it that can be read."""
+    from envgen.formats.text import read_text
     from envgen.lock import file
 
     path = project.lock_file(name)
@@ -53,6 +54,7 @@ def previous_pins(project: Project, name: str) -> dict[str, Solution]:
 
 def current_lock(project: Project, name: str, recipe: Recipe) -> Lock | None:
     """The lock, if there is one and it still answers the recipe."""
+    from envgen.formats.text import read_text
     from envgen.formats.yamldoc import CONFLICT_MARKER
     from envgen.lock import file, staleness
 

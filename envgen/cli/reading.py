@@ -102,7 +102,8 @@ def _change_entry(change: Change) -> dict[str, object]:
 @json_option
 def diff(name: str | None, revision: str | None, form: str, as_json: bool) -> None:
     """Compare the lock with its state at a git revision, by default HEAD."""
-    from envgen.files import decode
+
+    from envgen.formats.text import decode, tidy
     from envgen.lock import file
     from envgen.lock.diff import changes
     from envgen.sources.git import file_at
@@ -113,7 +114,11 @@ def diff(name: str | None, revision: str | None, form: str, as_json: bool) -> No
     name, revision = lock_name(project, name), revision or "HEAD"
     text = file_at(make_context(project).processes, revision, project.lock_file(name))
     old = (
-        None if text is None else file.loads(decode(text.encode("utf-8", "surrogateescape")), f"the lock at {revision}")
+        None
+        if text is None
+        else file.loads(
+            tidy(tidy(decode(text.encode("utf-8", "surrogateescape"), "the lock"))), f"the lock at {revision}"
+        )
     )
     found = changes(old, read_lock(project, name))
     header = ["Package", "Change", "Before", "After", "Manager", "Platform"]

@@ -1,4 +1,4 @@
-"""Build folders for Docker and Apptainer.
+"""What the build folders for Docker and Apptainer share.
 
 A first stage runs this very envgen, copied into the folder, to restore the lock. The image gets the prefix alone.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 import importlib.metadata
+import re
 import shutil
 import tarfile
 from pathlib import Path
@@ -15,10 +16,9 @@ from packaging.requirements import Requirement
 
 from envgen.context import Context
 from envgen.errors import InputError
-from envgen.exporters.export import Export, image_name, named, variables_in
-from envgen.files import replacing_folder, sha256_of, write_text
+from envgen.exporters.export import Export, variable_names
+from envgen.files import sha256_of, write_text
 from envgen.formats import requirements, yamldoc
-from envgen.install.activation import ENTRY
 from envgen.install.stamp import STATE_DIR
 from envgen.lock import file, schema
 from envgen.model.lock import Lock, Solution
@@ -76,7 +76,7 @@ def _vendor_pip(export: Export, package: PipPackage, project: Path) -> PipPackag
     return PipPackage(
         package.name,
         package.version,
-        location=f"./vendor/{target.name}" + f"#subdirectory={part}" * bool(part),
+        location=f"./vendor/{target.name}" + (f"#subdirectory={part}" if part else ""),
         file=target.name,
         sha256=sha256_of(target),
         requires=package.requires,
@@ -123,16 +123,18 @@ def lay_out(export: Export, folder: Path) -> Solution:
 
 def _secrets(solution: Solution) -> list[str]:
     entries = [*map(schema.CONDA_PACKAGE.write, solution.conda), *map(schema.PIP_PACKAGE.write, solution.pip)]
-    return variables_in(yamldoc.dump(entries))
+    return variable_names(yamldoc.dump(entries))
 
 
-def _set_up(solution: Solution) -> list[str]:
+def set_up_commands(solution: Solution) -> list[str]:
     compiles = any(not package.is_wheel for package in solution.pip)
     apt = "apt-get update && apt-get install -y --no-install-recommends build-essential"
-    return [apt] * compiles + ["python3 -m venv /opt/venv && /opt/venv/bin/pip install -r /opt/tool/requirements.txt"]
+    return ([apt] if compiles else []) + [
+        "python3 -m venv /opt/venv && /opt/venv/bin/pip install -r /opt/tool/requirements.txt"
+    ]
 
 
-_RESTORE = (
+RESTORE_COMMAND = (
     f"ENVGEN_CACHE_DIR=/opt/cache PYTHONPATH=/opt/tool /opt/venv/bin/python -m envgen -C /opt/project "
     f"restore --prefix {PREFIX} && rm -r {PREFIX}/{STATE_DIR}"
 )
@@ -143,7 +145,7 @@ def docker_stage(solution: Solution) -> list[str]:
     mounts = ["--mount=type=cache,target=/opt/cache"]
     mounts += [f"--mount=type=secret,id={name},target=/root/.{name}" for name in ("netrc", "condarc")]
     mounts += [f"--mount=type=secret,id={name},env={name}" for name in ("PIP_INDEX_URL", *_secrets(solution))]
-    *system, tool = _set_up(solution)
+    *system, tool = set_up_commands(solution)
     return [
         "# syntax=docker/dockerfile:1",
         f"FROM {TOOL_IMAGE} AS restore",
@@ -152,48 +154,19 @@ def docker_stage(solution: Solution) -> list[str]:
         f"RUN --mount=type=secret,id=PIP_INDEX_URL,env=PIP_INDEX_URL {tool}",
         "COPY tool /opt/tool",
         "COPY project /opt/project",
-        "RUN " + " \\\n    ".join([*mounts, _RESTORE]),
+        "RUN " + " \\\n    ".join([*mounts, RESTORE_COMMAND]),
     ]
 
 
-def _base_image(export: Export) -> str:
+def base_image_of(export: Export) -> str:
     solution = export.solution
     hosted = solution.uses_host_cuda and not export.base_image
-    editable = named([p for p in solution.pip if p.editable], "editable packages, which go in as they are now")
-    export.cannot_carry(editable, "the host's CUDA; name an image that has it with --base-image" * hosted)
-    return image_name(export.base_image or _BASE_IMAGE)
+    editable = export.lost_editables()
+    export.cannot_carry(editable, "the host's CUDA; name an image that has it with --base-image" if hosted else "")
+    return _image_name(export.base_image or _BASE_IMAGE)
 
 
-def write_docker(export: Export, path: Path) -> None:
-    base = _base_image(export)
-    with replacing_folder(path, MARK) as folder:
-        solution = lay_out(export, folder)
-        variables = {"PATH": f"{PREFIX}/bin:$PATH", "CONDA_PREFIX": PREFIX}
-        for name, place in solution.activation.search_paths.items():
-            variables[name] = f"{PREFIX}/{place}${{{name}:+:${name}}}"
-        variables |= {"NVIDIA_VISIBLE_DEVICES": "all", "NVIDIA_DRIVER_CAPABILITIES": "compute,utility"}
-        lines = [
-            *docker_stage(solution),
-            "",
-            f"FROM {base}",
-            f"COPY --from=restore {PREFIX} {PREFIX}",
-            *(f"ENV {name}={value}" for name, value in variables.items()),
-            f'ENTRYPOINT ["{PREFIX}/{ENTRY}"]',
-            'CMD ["python"]',
-        ]
-        write_text(folder / "Dockerfile", "\n".join(lines) + "\n")
-
-
-def write_apptainer(export: Export, path: Path) -> None:
-    base = _base_image(export)
-    with replacing_folder(path, MARK) as folder:
-        commands = "".join(f"    {command}\n" for command in (*_set_up(lay_out(export, folder)), _RESTORE))
-        write_text(
-            folder / "Apptainer.def",
-            f"Bootstrap: docker\nFrom: {TOOL_IMAGE}\nStage: restore\n\n"
-            f"%files\n    tool /opt/tool\n    project /opt/project\n\n%post\n{commands}\n"
-            f"Bootstrap: docker\nFrom: {base}\nStage: final\n\n%files from restore\n    {PREFIX} {PREFIX}\n\n"
-            f'%environment\n    export CONDA_PREFIX={PREFIX} PATH="{PREFIX}/bin:$PATH"\n'
-            f'    for script in {PREFIX}/etc/conda/activate.d/*.sh; do . "$script"; done\n\n'
-            '%runscript\n    exec "$@"\n',
-        )
+def _image_name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w./:@-]*", text, re.ASCII):
+        raise InputError(f"`{text}` is not the name of an image", "write it like ubuntu:22.04")
+    return text

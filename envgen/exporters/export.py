@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import dataclasses
+import hashlib
 import re
 from dataclasses import dataclass
 
 from envgen.context import Context
-from envgen.errors import InputError
+from envgen.files import read_chunks
 from envgen.lock.graph import select_groups
 from envgen.model.lock import Lock, Solution
-from envgen.model.packages import Package, PipPackage
+from envgen.model.packages import CondaPackage, Package, PipPackage
 from envgen.model.recipe import DEFAULT_INDEX
 from envgen.sources.urls import MIRROR_TOKEN, public_channel, public_index
 
@@ -35,8 +37,21 @@ class Export:
 
     def lost_activation(self, *, variables: bool = True) -> str:
         paths = any(self.lock.on(platform).activation.search_paths for platform in self.platforms)
-        parts = ["the recipe's variables"] * (variables and bool(self.lock.recipe.variables))
-        return " or ".join(parts + ["the activation by which the framework finds CUDA"] * paths)
+        lost = ["the recipe's variables"] if variables and self.lock.recipe.variables else []
+        if paths:
+            lost.append("the activation by which the framework finds CUDA")
+        return " or ".join(lost)
+
+    def lost_editables(self) -> str:
+        return named([p for p in self.solution.pip if p.editable], "editable packages, which go in as they are now")
+
+    def md5(self, package: CondaPackage) -> str:
+        if package.md5:
+            return package.md5
+        found = hashlib.md5(usedforsecurity=False)
+        for chunk in read_chunks(self.context.sources.packages.fetch(package)):
+            found.update(chunk)
+        return found.hexdigest()
 
     def urls(self, packages: list[Package]) -> dict[str, str]:
         """Each file's URL as this machine would fetch it, under its sha256, with no secret in it."""
@@ -54,7 +69,7 @@ class Export:
             != (public_index() if endpoint.label == DEFAULT_INDEX else public_channel(endpoint.label))
         }
         if mirrored:
-            token = f", with {MIRROR_TOKEN} for its token" * any(MIRROR_TOKEN in url for url in urls.values())
+            token = f", with {MIRROR_TOKEN} for its token" if any(MIRROR_TOKEN in url for url in urls.values()) else ""
             self.context.report.warn(f"the URLs for {', '.join(sorted(mirrored))} are this machine's mirror's{token}")
         return urls
 
@@ -63,11 +78,9 @@ def named(packages: list[PipPackage] | tuple[PipPackage, ...], what: str) -> str
     return f"{what} ({', '.join(sorted({package.name for package in packages}))})" if packages else ""
 
 
-def variables_in(text: str) -> list[str]:
+def variable_names(text: str) -> list[str]:
     return sorted(set(re.findall(r"\$\{(\w+)\}", text)))
 
 
-def image_name(text: str) -> str:
-    if not re.fullmatch(r"\w[\w./:@-]*", text, re.ASCII):
-        raise InputError(f"`{text}` is not the name of an image", "write it like ubuntu:22.04")
-    return text
+def not_editable(package: PipPackage) -> PipPackage:
+    return dataclasses.replace(package, editable=False)

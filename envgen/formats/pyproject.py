@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from envgen.errors import InputError
-from envgen.files import digest, display_path, read_text
+from envgen.files import digest, display_path
+from envgen.formats.text import read_text
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -8,13 +8,19 @@ from typing import Any
 
 import yaml
 
-from envgen.errors import InputError
+from envgen.errors import InputError, Location, at_line
 
 MAX_DEPTH = 32
 MAX_ALIASED_NODES = 10_000
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
+
+
+class YamlSyntaxError(InputError):
+    def __init__(self, problem: str, hint: str, where: Location) -> None:
+        super().__init__(f"not valid YAML: {problem}", hint, where=where)
+        self.line = where.line
 
 
 class Text(str):
@@ -48,7 +54,7 @@ class _Builder:
         self.aliased = 0
 
     def error(self, line: int, message: str, hint: str) -> InputError:
-        return InputError(message, hint, where=f"{self.file}:{line}")
+        return InputError(message, hint, where=at_line(self.file, line))
 
     def too_deep(self, line: int) -> InputError:
         return self.error(line, f"nested deeper than the limit of {MAX_DEPTH} levels", "flatten it")
@@ -120,7 +126,7 @@ def parse(text: str, file: str, errors: list[InputError] | None = None) -> Node:
     """Read one document. Duplicate keys go to `errors` if that is given; all else is raised."""
     if marker := CONFLICT_MARKER.search(text):
         line = text.count("\n", 0, marker.start()) + 1
-        raise InputError("has git conflict markers", "finish the merge", where=f"{file}:{line}")
+        raise InputError("has git conflict markers", "finish the merge", where=at_line(file, line))
     # Editors leave these behind, and YAML would take them for content or bad indentation.
     text = re.sub(r"(?m)^[ \t]+$", "", text)
     text = re.sub(r"(?m)^[ \xa0]*\xa0[ \xa0]*|(?<=[:-])\xa0", lambda m: " " * len(m[0]), text)
@@ -138,7 +144,7 @@ def parse(text: str, file: str, errors: list[InputError] | None = None) -> Node:
         hint = _syntax_hint(lines[line - 1])
         if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit first
             raise builder.too_deep(line) from None
-        raise InputError(f"not valid YAML: {error.problem}", hint, where=f"{file}:{line}") from None
+        raise YamlSyntaxError(str(error.problem), hint, at_line(file, line)) from None
     except (yaml.YAMLError, UnicodeError):
         raise InputError("is not a text file", "save it as plain UTF-8", where=file) from None
     filled = [document for document in documents if document is not None]

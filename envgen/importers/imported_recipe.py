@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from envgen.backends.rattler import specs as conda_specs
-from envgen.errors import InputError
-from envgen.files import display_path, read_text
+from envgen.errors import InputError, at_line
+from envgen.files import display_path
 from envgen.formats import requirements, yamldoc
 from envgen.formats.metadata import normalize_specifiers
 from envgen.formats.requirements import Option
+from envgen.formats.text import read_text
 from envgen.importers.names import matches_any, names
 from envgen.model.lock import Solution
 from envgen.model.recipe import DEFAULT_CHANNEL
@@ -178,7 +179,7 @@ class ImportedRecipe:
     def add_requirements(self, path: Path, text: str, only: str = "", depth: int = 0) -> None:
         self._included.append(path.resolve())
         for number, line in requirements.logical_lines(text):
-            self.add_pip(line, f"{display_path(path)}:{number}", path.parent, only, depth)
+            self.add_pip(line, at_line(display_path(path), number), path.parent, only, depth)
 
     @property
     def requests(self) -> list[AnyRequest]:

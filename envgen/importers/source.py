@@ -2,53 +2,37 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 from envgen.errors import InputError
-from envgen.files import MAX_TEXT_BYTES, display_path, read_text
-from envgen.formats import requirements, values
-from envgen.importers import lists, pinned
+from envgen.files import display_path
+from envgen.formats import values
+from envgen.formats.text import MAX_TEXT_BYTES, read_text
 from envgen.importers.imported_recipe import ImportedRecipe
-from envgen.importers.names import names
+from envgen.importers.table import ImportFormat, Source, all_formats
 from envgen.local_context import LocalContext
-from envgen.lock.file import MAX_LOCK_BYTES
 
 
-def _is_conda_list(text: str) -> bool:
-    lines = [line for _, line in requirements.logical_lines(text)]
-    rows = sum(bool(re.fullmatch(r"[\w.-]+(=[^=<>\s]+=\S+|\s+\d\S*\s+[\w<>.+]+(\s+\S+)?)", line)) for line in lines)
-    if any(re.match(rf"({'|'.join(names().conda_only)})\s*=(?!=)", line) for line in lines):
-        return True
-    return rows * 2 > len(lines) or "conda create --name" in text[:300]
+def _recognize(path: Path) -> tuple[ImportFormat, Source]:
+    is_folder = path.is_dir()
+    formats = [each for each in all_formats() if each.is_folder == is_folder]
+    source = Source(path)
+    if not is_folder:
+        source = Source(path, read_text(path, max(each.max_size for each in formats)).replace("\xa0", " "))
+    for each in formats:
+        if len(source.text) <= each.max_size and each.recognizes(source):
+            return each, source
+    if is_folder:
+        hint = "give the file itself, or a folder with conda-meta or pyvenv.cfg"
+        raise InputError(f"{display_path(path)} is a folder, but not an environment", hint)
+    hint = "check that this is the file you meant"
+    raise InputError(f"is larger than the limit of {MAX_TEXT_BYTES >> 20} MiB", hint, where=display_path(path))
 
 
 def read(root: Path, path: Path) -> ImportedRecipe:
-    imported = ImportedRecipe(root)
-    if path.is_dir():
-        if not ((path / "conda-meta").is_dir() or (path / "pyvenv.cfg").is_file()):
-            hint = "give the file itself, or a folder with conda-meta or pyvenv.cfg"
-            raise InputError(f"{display_path(path)} is a folder, but not an environment", hint)
-        imported.kind = "a live environment"
-        pinned.read_live(imported, path.resolve())
-        return imported
-    text = read_text(path, MAX_LOCK_BYTES).replace("\xa0", " ")
-    keys = set(re.findall(r"""(?m)(?:^ {0,4}|[{,] *)["']?([a-z-]+)["']? *:(?!//)""", text))
-    if {"package", "metadata"} <= keys:
-        imported.kind, reader = "a conda-lock file", pinned.read_conda_lock
-    elif len(text) > MAX_TEXT_BYTES:
-        raise InputError(
-            "is larger than the limit of 1 MiB", "check that this is the file you meant", where=display_path(path)
-        )
-    elif "dependencies" in keys:
-        imported.kind, reader = "an environment.yml", lists.read_environment
-    elif re.search(r"(?m)^\s*@EXPLICIT\s*$", text):
-        imported.kind, reader = "an explicit list", lists.read_explicit
-    elif _is_conda_list(text):
-        imported.kind, reader = "a conda list", lists.read_conda_list
-    else:
-        imported.kind, reader = "a requirements file", lists.read_requirements
-    reader(imported, path, text)
+    form, source = _recognize(path)
+    imported = ImportedRecipe(root, form.description)
+    form.read(imported, source)
     if not (imported.conda or imported.pip or imported.pins):
         found = "".join(f"\n    {note.where}: {note.what}" for note in imported.notes[:5])
         hint = "envgen reads environment.yml, requirements, conda's lists, conda-lock.yml and live environments"

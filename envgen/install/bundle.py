@@ -17,8 +17,9 @@ from pathlib import Path
 
 from envgen.context import Context
 from envgen.errors import EnvgenError, InputError
-from envgen.files import decode, display_path
+from envgen.files import display_path
 from envgen.formats import records, yamldoc
+from envgen.formats.text import decode, tidy
 from envgen.lock import file, schema
 from envgen.model.lock import Lock, Solution
 from envgen.model.packages import Package, PipPackage
@@ -88,7 +89,7 @@ class Bundle:
     def _text(self, name: str) -> str:
         if self.archive.getinfo(name).file_size > file.MAX_LOCK_BYTES:
             raise zipfile.BadZipFile
-        return decode(self.archive.read(name))
+        return tidy(decode(self.archive.read(name), self.label))
 
     def unpack(self, context: Context, solution: Solution) -> dict[str, PipPackage]:
         """Put this solution's files in the cache, checking each. Returns the wheels that stand in for sources."""

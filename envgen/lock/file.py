@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 from envgen.errors import InputError
-from envgen.files import display_path, read_text
+from envgen.files import display_path
 from envgen.formats import records, yamldoc
+from envgen.formats.text import read_text
 from envgen.formats.yamldoc import Table
 from envgen.lock import migrations, schema
 from envgen.lock.migrations import FORMAT

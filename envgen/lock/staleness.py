@@ -6,8 +6,9 @@ from pathlib import Path
 
 from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError
-from envgen.files import display_path, read_text, sha256_of
+from envgen.files import display_path, sha256_of
 from envgen.formats import pyproject, requirements, yamldoc
+from envgen.formats.text import read_text
 from envgen.lock import generated, schema
 from envgen.model.lock import Lock
 from envgen.model.recipe import Recipe

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from envgen.errors import EnvgenError, InputError
-from envgen.files import display_path, read_text, replacing_folder, sha256_of
+from envgen.files import display_path, replacing_folder, sha256_of
 from envgen.formats import records, requirements, yamldoc
+from envgen.formats.text import read_text
 from envgen.lock import schema
 from envgen.model.lock import Lock
 from envgen.model.packages import Provenance

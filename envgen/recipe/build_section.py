@@ -54,12 +54,13 @@ def _source(reader: RecipeReader, text: str) -> tuple[str, str]:
         return f"git+{reader.relative(reader.find(text, reader.path.parent))}", ""
     location = requirements.parse_spec(f"git+{text.removeprefix('git+')}").location
     url, revision = requirements.split_git(location)
-    return f"git+{url}{'#' * ('#' in location)}{location.partition('#')[2]}", revision
+    _, mark, fragment = location.partition("#")
+    return f"git+{url}{mark}{fragment}", revision
 
 
 def read_build(reader: RecipeReader, node: Node) -> SourceBuild:
     table: Table = reader.table(node, "`build`", "source: https://example.org/project.git")
-    inner = RecipeReader(reader.path, reader.root, reader.errors)
+    inner = RecipeReader(reader.path, reader.root, reader.errors, {})
     found: dict[str, Any] = {"source": ""}
     for key, value in table.items():
         with reader.collecting_errors(reader.at(key)):

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from envgen.errors import InputError, InputErrors, did_you_mean
+from envgen.errors import InputError, InputErrors, Location, did_you_mean
 from envgen.files import display_path
 from envgen.model.recipe import Recipe
 from envgen.model.requirements import AnyRequest, CondaSpec
 from envgen.project import RECIPE_SUFFIXES, Project
+from envgen.recipe.build_section import read_build
 from envgen.recipe.reader import MAX_INCLUDE_DEPTH, MAX_INCLUDES, RecipeReader
 
 MAX_ERRORS_SHOWN = 50
@@ -81,7 +81,7 @@ class _Loader:
         self.included: list[Path] = []
 
     def fields(self, chain: tuple[Path, ...]) -> dict[str, Any]:
-        reader = RecipeReader(chain[-1], self.project.root, self.errors)
+        reader = RecipeReader(chain[-1], self.project.root, self.errors, {"build": read_build})
         with reader.collecting_errors(display_path(chain[-1])):
             reader.read()
         self.included += reader.included
@@ -128,8 +128,7 @@ def _contradictions(recipe: Recipe) -> list[InputError]:
 
 
 def _file_order(error: InputError) -> tuple[str, int]:
-    found = re.fullmatch(r"(.*):(\d+)", error.where)
-    return (found[1], int(found[2])) if found else (error.where, 0)
+    return (error.where.file, error.where.line) if isinstance(error.where, Location) else (error.where, 0)
 
 
 def load(project: Project, path: Path) -> Loaded:

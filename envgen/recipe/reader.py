@@ -6,17 +6,18 @@ import contextlib
 import dataclasses
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
 from envgen.backends.rattler import specs as conda_specs
-from envgen.errors import InputError, did_you_mean
-from envgen.files import display_path, read_text
+from envgen.errors import InputError, at_line, did_you_mean
+from envgen.files import display_path
 from envgen.formats import matchspec, requirements, values, yamldoc
 from envgen.formats.requirements import Option
+from envgen.formats.text import read_text
 from envgen.formats.yamldoc import Items, Node, Table, Text
 from envgen.model.platforms import PLATFORMS, SELECTORS
 from envgen.model.recipe import CUDA_SOURCES, DEFAULT_INDEX, ENGINES
@@ -67,6 +68,10 @@ _FROM_ENVIRONMENT_YML = {
 _selector = values.one_of(SELECTORS, "a selector")
 
 
+# Reads a key that has a module of its own.
+SectionReader = Callable[["RecipeReader", Node], object]
+
+
 class _Line(NamedTuple):
     """An item of a package list, before it is parsed."""
 
@@ -82,7 +87,8 @@ class _Line(NamedTuple):
 class RecipeReader:
     """Reads one file. `fields` then holds what it sets, under the names of `Recipe`'s fields."""
 
-    def __init__(self, path: Path, root: Path, errors: list[InputError]) -> None:
+    def __init__(self, path: Path, root: Path, errors: list[InputError], sections: Mapping[str, SectionReader]) -> None:
+        self.sections = sections
         self.path = path
         self.root = root
         self.errors = errors
@@ -91,7 +97,7 @@ class RecipeReader:
         self.included: list[Path] = []
 
     def at(self, node: Node) -> str:
-        return f"{display_path(self.path)}:{node.line if node is not None else 1}"
+        return at_line(display_path(self.path), node.line if node is not None else 1)
 
     @contextlib.contextmanager
     def collecting_errors(self, where: str) -> Iterator[None]:
@@ -126,10 +132,8 @@ class RecipeReader:
             self.extends = [self.text(item, key) for item in self.items(node)]
         elif key == "variables":
             self.read_variables(node)
-        elif key == "build":
-            from envgen.recipe.build_section import read_build
-
-            self.fields["build"] = read_build(self, node)
+        elif key in self.sections:
+            self.fields[name] = self.sections[key](self, node)
         elif key == "groups":
             self.read_groups(node)
         else:
@@ -244,7 +248,7 @@ class RecipeReader:
             limits = f"{MAX_INCLUDE_DEPTH} levels or {MAX_INCLUDES} files"
             raise InputError(f"includes go past the limit of {limits}", "merge some of the files")
         for number, text in requirements.logical_lines(read_text(path)):
-            where = f"{display_path(path)}:{number}"
+            where = at_line(display_path(path), number)
             with self.collecting_errors(where):
                 self.read_pip_line(line._replace(text=text, origin=where), into, (*chain, path))
 

@@ -15,8 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from envgen.errors import InputError
-from envgen.files import display_path, read_text
+from envgen.files import display_path
 from envgen.formats import yamldoc
+from envgen.formats.text import read_text
 
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 _NOT_A_BUNDLE = ("", "true", "false", "yes", "no", "on", "off", "truststore")

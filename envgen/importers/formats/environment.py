@@ -1,15 +1,16 @@
-"""Reads the files that list packages: `environment.yml`, requirements, and conda's two text formats."""
+"""conda's `environment.yml`."""
 
 from __future__ import annotations
 
 import re
 from pathlib import Path
 
-from envgen.errors import InputError
+from envgen.errors import InputError, at_line
 from envgen.files import display_path
-from envgen.formats import requirements, values, yamldoc
-from envgen.formats.yamldoc import Items, Node, Table, Text
+from envgen.formats import values, yamldoc
+from envgen.formats.yamldoc import Items, Node, Table, Text, YamlSyntaxError
 from envgen.importers.imported_recipe import ImportedRecipe
+from envgen.importers.table import ImportFormat, Source
 from envgen.model.platforms import PLATFORMS, SELECTORS, selects
 
 _MOST_BAD_LINES = 20
@@ -37,7 +38,7 @@ def _selected(expression: str) -> list[str] | None:
     return same[:1] or sorted(chosen)
 
 
-def parse_leniently(imported: ImportedRecipe, path: Path, text: str) -> Node:
+def _parse_leniently(imported: ImportedRecipe, path: Path, text: str) -> Node:
     """A line that is not YAML is set aside, and the rest is kept."""
     lines = [re.sub(r"^[ \t]+", lambda found: found[0].expandtabs(2), line) for line in text.split("\n")]
     lines = [re.sub(r"^(\s*)-(?=\w)", r"\1- ", line) for line in lines]
@@ -45,12 +46,11 @@ def parse_leniently(imported: ImportedRecipe, path: Path, text: str) -> Node:
         duplicates: list[InputError] = []
         try:
             document = yamldoc.parse("\n".join(lines), display_path(path), duplicates)
-        except InputError as error:
-            number = error.where.rpartition(":")[2]
-            if not (number.isdigit() and error.message.startswith("not valid YAML") and lines[int(number) - 1].strip()):
+        except YamlSyntaxError as error:
+            if not lines[error.line - 1].strip():
                 raise
-            imported.put_aside("unreadable", lines[int(number) - 1], error.hint, error.where)
-            lines[int(number) - 1] = ""
+            imported.put_aside("unreadable", lines[error.line - 1], error.hint, error.where)
+            lines[error.line - 1] = ""
         else:
             for duplicate in duplicates:
                 imported.note("dropped", duplicate.message, "only the first is read", duplicate.where)
@@ -65,7 +65,7 @@ class _EnvironmentReader:
         self.imported, self.path, self.lines = imported, path, text.split("\n")
 
     def at(self, node: Text | Items | Table) -> str:
-        return f"{display_path(self.path)}:{node.line}"
+        return at_line(display_path(self.path), node.line)
 
     def texts(self, node: Node) -> list[Text]:
         items = [item for item in (node if isinstance(node, Items) else [node]) if item is not None]
@@ -86,7 +86,7 @@ class _EnvironmentReader:
     def add(self, node: Text, manager: str, expression: str = "") -> None:
         # An item indented too far is folded by YAML into the one before.
         for offset, part in enumerate(re.split(r"\s+-\s+", node)):
-            where = f"{display_path(self.path)}:{node.line + offset}"
+            where = at_line(display_path(self.path), node.line + offset)
             for only in self.selectors(node, expression):
                 if manager == "pip":
                     self.imported.add_pip(part, where, self.path.parent, only)
@@ -141,43 +141,12 @@ class _EnvironmentReader:
                 imported.note("dropped", text, "not a platform that envgen locks", self.at(text))
 
 
-def read_environment(imported: ImportedRecipe, path: Path, text: str) -> None:
-    document = parse_leniently(imported, path, text)
+def read(imported: ImportedRecipe, source: Source) -> None:
+    path, text = source.path, source.text
+    document = _parse_leniently(imported, path, text)
     reader = _EnvironmentReader(imported, path, text)
     for key, node in document.items() if isinstance(document, Table) else ():
         reader.key(key, node)
 
 
-def read_requirements(imported: ImportedRecipe, path: Path, text: str) -> None:
-    imported.add_requirements(path, text)
-
-
-def split_package_url(url: str) -> tuple[str, str, str, str, str] | None:
-    """Channel, subdir, name, version and build."""
-    found = re.fullmatch(r"(.+)/([^/]+)/([^/]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)(?:#.*)?", url)
-    return (found[1], found[2], found[3], requirements.file_name(found[4]), found[5]) if found else None
-
-
-def read_explicit(imported: ImportedRecipe, path: Path, text: str) -> None:
-    imported.is_export = True
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        where = f"{display_path(path)}:{number}"
-        if line.startswith("# pip "):
-            imported.add_pip(line.removeprefix("# pip "), where, path.parent)
-        elif parts := None if line.startswith("#") else split_package_url(line):
-            imported.add_channel(parts[0], where)
-            imported.add_conda("=".join(parts[2:]), where)
-        elif line and not line.startswith(("#", "@EXPLICIT")):
-            imported.put_aside("unreadable", line, "not the address of a Conda package", where)
-
-
-def read_conda_list(imported: ImportedRecipe, path: Path, text: str) -> None:
-    """`conda list --export`, the table that plain `conda list` prints, or specs for `conda create --file`."""
-    for number, line in requirements.logical_lines(text):
-        where, columns = f"{display_path(path)}:{number}", line.split()
-        if len(columns) in (3, 4) and columns[1][0].isdigit():
-            for channel in set(columns[3:]) - {"pypi"}:
-                imported.add_channel(channel, where)
-            line = "=".join(columns[:3]).replace("=<pip>", "=pypi_0")
-        imported.is_export |= bool(re.fullmatch(r"[^=]+=[^=]+=\w+", line))
-        imported.add_conda(line, where)
+FORMAT = ImportFormat("an environment.yml", lambda source: "dependencies" in source.yaml_keys, read, order=20)

@@ -1,0 +1,1 @@
+"""One module for each export format. `exporters/table.py` finds them."""

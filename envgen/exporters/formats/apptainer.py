@@ -1,0 +1,38 @@
+"""A build folder for Apptainer."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from envgen.exporters.containers import (
+    MARK,
+    PREFIX,
+    RESTORE_COMMAND,
+    TOOL_IMAGE,
+    base_image_of,
+    lay_out,
+    set_up_commands,
+)
+from envgen.exporters.export import Export
+from envgen.exporters.table import PathFormat
+from envgen.files import replacing_folder, write_text
+
+
+def write(export: Export, path: Path) -> None:
+    base = base_image_of(export)
+    with replacing_folder(path, MARK) as folder:
+        commands = "".join(
+            f"    {command}\n" for command in (*set_up_commands(lay_out(export, folder)), RESTORE_COMMAND)
+        )
+        write_text(
+            folder / "Apptainer.def",
+            f"Bootstrap: docker\nFrom: {TOOL_IMAGE}\nStage: restore\n\n"
+            f"%files\n    tool /opt/tool\n    project /opt/project\n\n%post\n{commands}\n"
+            f"Bootstrap: docker\nFrom: {base}\nStage: final\n\n%files from restore\n    {PREFIX} {PREFIX}\n\n"
+            f'%environment\n    export CONDA_PREFIX={PREFIX} PATH="{PREFIX}/bin:$PATH"\n'
+            f'    for script in {PREFIX}/etc/conda/activate.d/*.sh; do . "$script"; done\n\n'
+            '%runscript\n    exec "$@"\n',
+        )
+
+
+FORMAT = PathFormat(write, is_folder=True)

@@ -1,0 +1,26 @@
+"""An `environment.yml` with exact pins."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from envgen.exporters.export import Export
+from envgen.exporters.table import TextFormat
+from envgen.lock import generated
+
+
+def render(export: Export, path: Path) -> str:
+    solution, recipe = export.solution, export.lock.recipe
+    export.cannot_carry("hashes", export.lost_activation(variables=False))
+    base = generated.way_back(path.absolute().parent, export.context.project.root)
+    conda = [
+        f"{'' if p.channel in recipe.channel_order else f'{p.channel}::'}{p.name}={p.version}={p.build}"
+        for p in solution.conda
+    ]
+    pip = [generated.pinned_line(package, base) for package in solution.pip]
+    return generated.environment_yml(
+        export.name, recipe, conda, generated.pip_options(recipe, base) + pip if pip else [], base
+    )
+
+
+FORMAT = TextFormat(render)

@@ -1,0 +1,19 @@
+"""The overlay as a hashed `requirements.txt`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from envgen.exporters.export import Export
+from envgen.exporters.table import TextFormat
+from envgen.lock import generated
+
+
+def render(export: Export, path: Path) -> str:
+    export.cannot_carry(
+        "the Conda half: install this over it with --no-deps; pip-sync would remove what Conda provides"
+    )
+    return generated.requirements_txt(export.lock.recipe, export.solution)
+
+
+FORMAT = TextFormat(render)

@@ -1,0 +1,1 @@
+"""One module for each import format. `importers/table.py` finds them."""
