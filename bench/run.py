@@ -21,9 +21,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import envgen
-from envgen.cli.locking import write_lock
 from envgen.formats import matchspec, yamldoc
 from envgen.lock import file
+from envgen.operations.project_files import write_lock
 from envgen.project import Project
 
 ENVGEN = str(Path(sys.executable).with_name("envgen"))

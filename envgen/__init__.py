@@ -1,3 +1,50 @@
-"""Lock and rebuild GPU environments. The command line is the public interface."""
+"""Lock and rebuild GPU environments. `Workspace` is the way in, and `__all__` is the whole API."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from envgen import results
+    from envgen.environment import Environment
+    from envgen.errors import EnvgenError, InputError, Unsolvable
+    from envgen.reporting import Reporter
+    from envgen.results import VerificationFailed
+    from envgen.workspace import Workspace
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "EnvgenError",
+    "Environment",
+    "InputError",
+    "Reporter",
+    "Unsolvable",
+    "VerificationFailed",
+    "Workspace",
+    "results",
+]
+
+# Each name loads on first use, so that importing one module of the package does not load the rest.
+_MODULES = {
+    "EnvgenError": "errors",
+    "Environment": "environment",
+    "InputError": "errors",
+    "Reporter": "reporting",
+    "Unsolvable": "errors",
+    "VerificationFailed": "results",
+    "Workspace": "workspace",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "results":
+            return importlib.import_module("envgen.results")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'envgen' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"envgen.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

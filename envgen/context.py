@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from envgen.errors import EnvgenError, from_os_error
 from envgen.local_context import LocalContext
 from envgen.project import Project
 from envgen.reporting import Reporter
@@ -25,3 +28,24 @@ class Context(LocalContext):
         from envgen.sources.client import Sources
 
         return Sources(self)
+
+
+@contextlib.contextmanager
+def operation(project: Project, reporter: Reporter, *, offline: bool = False) -> Iterator[Context]:
+    """The context of one call of the API. Expected errors leave it as an `EnvgenError` with no secret in it."""
+    context = Context(project, reporter, offline=offline)
+    try:
+        yield context
+    except EnvgenError as error:
+        error.redact(context.secrets.redact)
+        raise
+    except OSError as error:
+        converted = from_os_error(error)
+        converted.redact(context.secrets.redact)
+        raise converted from None
+    except Exception as error:
+        # Only here is it known which secrets the message may hold.
+        context.log.info(f"unexpected {type(error).__name__}: {error}")
+        raise
+    finally:
+        context.close()

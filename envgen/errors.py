@@ -81,3 +81,8 @@ def closest_match(word: str, known: Iterable[str]) -> str:
 def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
     close = closest_match(word, known)
     return f"did you mean `{close}`?" if close else otherwise
+
+
+def from_os_error(error: OSError) -> EnvgenError:
+    hint = "check the path, its permissions and the free space"
+    return EnvgenError(str(error.strerror or error), hint, where=str(error.filename or ""))

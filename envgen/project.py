@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from pathlib import Path
 
 from envgen.errors import InputError, did_you_mean
@@ -23,8 +24,15 @@ def checked_name(name: str) -> str:
 
 
 class Project:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, *, is_explicit: bool = False) -> None:
         self.root = root
+        # It was named, not found, so a suggested command has to name it too.
+        self.is_explicit = is_explicit
+
+    @classmethod
+    def at(cls, root: Path | None) -> Project:
+        """The project in this folder; with none, the one that the working directory is in."""
+        return cls.find(Path.cwd()) if root is None else cls(root, is_explicit=True)
 
     @classmethod
     def find(cls, start: Path) -> Project:
@@ -75,5 +83,13 @@ class Project:
     def lock_file(self, name: str) -> Path:
         return self.lock_dir(name) / LOCK_FILE
 
-    def prefix(self, name: str) -> Path:
-        return self.root / ".envgen" / checked_name(name)
+    def prefix(self, name: str, chosen: Path | None = None) -> Path:
+        return chosen or (self.root / ".envgen" / checked_name(name)).resolve()
+
+    def command_line(self, command: str, name: str, prefix: Path | None = None) -> str:
+        """A command to suggest, with the options that make it mean this same environment."""
+        words = ["envgen", "-C", display_path(self.root)] if self.is_explicit else ["envgen"]
+        words += [command, name]
+        if prefix:
+            words += ["--prefix", display_path(prefix)]
+        return shlex.join(words)

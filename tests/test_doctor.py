@@ -39,7 +39,7 @@ def test_a_recipe_with_no_lock(project):
     assert "no code for" in project("doctor", "--compute-capability=9.0", "--platform=linux-64", code=1).out
     project.recipe("cuda: none\npip: [torch==1.13.1]\n")
     assert project("doctor", "--compute-capability=9.0", "--json").json["verdict"] == "ok"
-    assert "`new` should look like" in project("doctor", "--driver=new", code=2).err
+    assert "`new` is not a version of NVIDIA" in project("doctor", "--driver=new", code=2).err
 
 
 def test_no_gpu_is_fine(project, monkeypatch):

@@ -1,25 +1,61 @@
-"""The command line: the only code that prints or exits."""
+"""The command line: the only code that prints or exits. Each command parses options, calls `Workspace`, and renders."""
 
 from __future__ import annotations
 
+import importlib
 import io
 import os
 import signal
 import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from envgen import __version__
-from envgen.cli import checking, environments, exporting, housekeeping, importing, locking, native, reading, recipes
-from envgen.cli.common import Group, examples
-from envgen.errors import EnvgenError
+from envgen.cli.common import Invocation, examples, verbose_option
+from envgen.errors import EnvgenError, from_os_error
 from envgen.redaction import blank_literals
+
+# Each command's module and function, in the order of the help. A module loads when one of its commands is used.
+_COMMANDS = {
+    "create": ("create", "create"),
+    **{name: ("environments", name) for name in ("restore", "run", "shell", "activate", "remove")},
+    **{name: ("recipes", name) for name in ("recipes", "new", "generate")},
+    "lock": ("locking", "lock"),
+    "list": ("reading", "list_packages"),
+    **{name: ("reading", name) for name in ("why", "diff")},
+    **{name: ("checking", name) for name in ("doctor", "verify")},
+    "import": ("importing", "import_source"),
+    "export": ("exporting", "export"),
+    **{name: ("native", name) for name in ("flags", "build")},
+    **{name: ("housekeeping", name) for name in ("cache", "completion")},
+}
+
+
+class _Commands(Mapping[str, click.Command]):
+    def __getitem__(self, name: str) -> click.Command:
+        module, function = _COMMANDS[name]
+        found: click.Command = getattr(importlib.import_module(f"envgen.cli.{module}"), function)
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_COMMANDS)
+
+    def __len__(self) -> int:
+        return len(_COMMANDS)
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
 @click.group(
-    cls=Group,
+    cls=_Group,
+    commands=_Commands(),
+    params=[verbose_option()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples("envgen create tf23-cuda10", "envgen run tf23-cuda10 -- python train.py", "envgen restore"),
 )
@@ -35,22 +71,22 @@ def cli(root: Path | None) -> None:
     """Lock and rebuild GPU environments that work: CUDA from Conda, the framework from pip."""
 
 
-for module in (environments, recipes, locking, reading, checking, importing, exporting, native, housekeeping):
-    for command in module.COMMANDS:
-        cli.add_command(command)
-
-
 def _interrupt(number: int, frame: object) -> NoReturn:
     raise KeyboardInterrupt
 
 
+def _fail(error: EnvgenError) -> int:
+    click.echo(blank_literals(f"error: {error}"), err=True)
+    return error.exit_code
+
+
 def run(arguments: list[str]) -> int:
     """Run one command line and return its exit status."""
+    invocation = Invocation()
     try:
-        status = cli.main(arguments, prog_name="envgen", standalone_mode=False)
+        status = cli.main(arguments, prog_name="envgen", standalone_mode=False, obj=invocation)
     except EnvgenError as error:
-        click.echo(blank_literals(f"error: {error}"), err=True)
-        return error.exit_code
+        return _fail(error)
     except click.ClickException as error:
         error.show(usage := io.StringIO())
         click.echo(blank_literals(usage.getvalue()), err=True, nl=False)
@@ -59,10 +95,12 @@ def run(arguments: list[str]) -> int:
         click.echo("Interrupted.", err=True)
         return 130
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        hint = "check the path, its permissions and the free space"
-        click.echo(blank_literals(f"error: {where}{error.strerror or error}\n  hint: {hint}"), err=True)
+        return _fail(from_os_error(error))
+    except Exception as error:
+        invocation.verbosity.report_bug(error)
         return 1
+    finally:
+        invocation.verbosity.reset()
     return status if isinstance(status, int) else 0
 
 
@@ -73,5 +111,5 @@ def main() -> NoReturn:
         sys.stdout.flush()
         sys.stderr.flush()
     finally:
-        # rattler's threads can crash an interpreter that is shutting down around them.
+        # After Ctrl-C, a download or a solve may still be running on a thread that an orderly exit would wait for.
         os._exit(status)

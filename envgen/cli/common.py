@@ -1,35 +1,52 @@
-"""What the commands share: finding the project, the name and the prefix."""
+"""What the commands share: their options, and the way to the library."""
 
 from __future__ import annotations
 
-import contextlib
-import shlex
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from envgen.cli.display import reporter
-from envgen.context import Context
-from envgen.errors import EnvgenError, InputError, did_you_mean
-from envgen.files import display_path
+from envgen.cli.display import PlainConsole, new_console
+from envgen.cli.verbosity import Verbosity
 from envgen.model.platforms import PLATFORMS
 from envgen.project import Project
-from envgen.system.platform import host_platform
-
-if TYPE_CHECKING:
-    from envgen.model.lock import Lock
-    from envgen.model.recipe import Recipe
+from envgen.workspace import Workspace
 
 
-class Group(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+class Invocation:
+    """One run of the command line. It is the `obj` of click's contexts."""
+
+    def __init__(self) -> None:
+        self.console = new_console()
+        self.verbosity = Verbosity(self.console)
+
+
+def _count_verbose(ctx: click.Context, parameter: click.Parameter, count: int) -> None:
+    if count and not ctx.resilient_parsing:
+        ctx.obj.verbosity.increase(count)
+
+
+def verbose_option() -> click.Option:
+    about = "Show decisions, solve rounds and subprocesses. Twice: HTTP requests too."
+    return click.Option(["-v", "--verbose"], count=True, expose_value=False, callback=_count_verbose, help=about)
+
+
+def command(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], click.Command]:
+    """As `click.command`, with the options that every command has."""
+
+    def decorate(function: Callable[..., Any]) -> click.Command:
+        made: click.Command = click.command(name, **settings)(function)
+        made.params.append(verbose_option())
+        return made
+
+    return decorate
 
 
 def examples(*lines: str) -> str:
-    return f"\b\nExample{'s' * (len(lines) > 1)}:\n" + "\n".join(f"  {line}" for line in lines)
+    title = "Examples" if len(lines) > 1 else "Example"
+    return f"\b\n{title}:\n" + "\n".join(f"  {line}" for line in lines)
 
 
 def _chosen_root(ctx: click.Context) -> Path | None:
@@ -37,13 +54,25 @@ def _chosen_root(ctx: click.Context) -> Path | None:
     return root
 
 
-def current_project(ctx: click.Context | None = None) -> Project:
-    root = _chosen_root(ctx or click.get_current_context())
-    return Project(root) if root else Project.find(Path.cwd())
+def current_project() -> Project:
+    """For reading arguments and wording advice. The work goes through `open_workspace`."""
+    return Project.at(_chosen_root(click.get_current_context()))
+
+
+def current_console() -> PlainConsole:
+    console: PlainConsole = click.get_current_context().obj.console
+    return console
+
+
+def open_workspace(show_result: Callable[[object], None] | None = None) -> Workspace:
+    console = current_console()
+    if show_result:
+        console.show_result = show_result
+    return Workspace(_chosen_root(click.get_current_context()), reporter=console)
 
 
 def _complete(ctx: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    project = current_project(ctx)
+    project = Project.at(_chosen_root(ctx))
     names = {*project.recipes(), *project.locks()}
     if ctx.command.name in ("create", "doctor"):
         names.update(Project.builtin().recipes())
@@ -58,96 +87,14 @@ prefix_option = click.option(
     type=click.Path(resolve_path=True, path_type=Path),
     help="Where the environment is, if not in .envgen/NAME.",
 )
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 platform_option = click.option("--platform", type=click.Choice(list(PLATFORMS)), help="One of the lock's platforms.")
 no_scripts_option = click.option(
     "--no-scripts", is_flag=True, help="Run no package's code: no link scripts, no builds, no checks."
 )
 
-
-def _only(names: list[str], what: str, project: Project) -> str:
-    if not names:
-        hint = "`envgen recipes` lists the built-in ones, and `envgen create NAME` starts from one"
-        raise InputError(f"there is no {what} in {project.root}", hint)
-    if len(names) > 1:
-        raise InputError(f"this project has several {what}s", f"name one: {', '.join(names)}")
-    return names[0]
-
-
-def recipe_name(project: Project, name: str | None) -> str:
-    """Where none is given: the only recipe, not counting those that are there just to be extended."""
-    if name:
-        return name
-    names = project.recipes() or project.locks()
-    if len(names) > 1:
-        from envgen.recipe.load import load
-
-        parents = {path.stem for each in names for path in load(project, project.recipe_file(each)).parents}
-        names = [each for each in names if each not in parents or each in project.locks()]
-    return _only(names, "recipe", project)
-
-
-def lock_name(project: Project, name: str | None) -> str:
-    name = name or _only(project.locks() or project.recipes(), "lock", project)
-    if not project.lock_file(name).is_file():
-        if project.find_recipe(name):
-            hint = f"run `{spelt('lock', name)}`, or `{spelt('create', name)}`"
-        elif Project.builtin().find_recipe(name):
-            hint = f"run `{spelt('create', name)}`"
-        else:
-            hint = did_you_mean(name, project.locks(), "`envgen recipes` lists what there is")
-        raise InputError(f"there is no lock at {display_path(project.lock_file(name))}", hint)
-    return name
-
-
-def environment_name(project: Project, name: str | None, prefix: Path | None) -> str:
-    """An environment can be entered or removed even after its lock has gone."""
-    if name:
-        return name
-    made = sorted(path.name for path in project.root.glob(".envgen/*/"))
-    return prefix.name if prefix and len(project.locks()) != 1 else _only(project.locks() or made, "lock", project)
-
-
-def prefix_of(project: Project, name: str, prefix: Path | None) -> Path:
-    return prefix or project.prefix(name).resolve()
-
-
-def spelt(command: str, name: str, prefix: Path | None = None) -> str:
-    """A command to suggest, with the options that make it mean this same environment."""
-    root = _chosen_root(click.get_current_context())
-    words = ["envgen", *(["-C", display_path(root)] if root else []), command, name]
-    return shlex.join([*words, *(["--prefix", display_path(prefix)] if prefix else [])])
-
-
-def read_lock(project: Project, name: str) -> Lock:
-    from envgen.lock import file
-
-    return file.read(project.lock_file(name))
-
-
-def read_recipe(project: Project, name: str) -> Recipe:
-    from envgen.recipe.load import load
-
-    return load(project, project.recipe_file(name)).recipe
-
-
-def make_context(project: Project, *, offline: bool = False) -> Context:
-    context = Context(project, reporter(), offline=offline)
-    click.get_current_context().find_root().with_resource(_redacting(context))
-    return context
-
-
-@contextlib.contextmanager
-def _redacting(context: Context) -> Iterator[None]:
-    try:
-        yield
-    except EnvgenError as error:
-        error.redact(context.secrets.redact)
-        raise
-    finally:
-        context.close()
-
-
-def platform_of(lock: Lock, chosen: str | None) -> str:
-    """The chosen platform; else this machine's; else, for reading, the lock's first."""
-    return chosen or (host_platform() if host_platform() in lock.platforms else next(iter(lock.platforms)))
+group_option = click.option("--group", "groups", metavar="G", multiple=True, help="Also install this group.")
+capability_option = click.option(
+    "--compute-capability", metavar="CC", multiple=True, help="Such as 8.6. Repeat for more."
+)

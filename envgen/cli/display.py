@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import json
 import os
 import sys
@@ -22,18 +21,25 @@ if TYPE_CHECKING:
 _WORTH_A_LINE = 20_000_000
 
 
-class Lines(Reporter):
-    def say(self, text: str, colour: str | None = None) -> None:
+class PlainConsole(Reporter):
+    def __init__(self) -> None:
+        # Shows the result of a stage. The command that expects any sets it.
+        self.show_result: Callable[[object], None] = lambda result: None
+
+    def finished(self, result: object) -> None:
+        self.show_result(result)
+
+    def echo(self, text: str, colour: str | None = None) -> None:
         click.echo(blank_literals(text), err=True)
 
     def step(self, message: str) -> None:
-        self.say(message)
+        self.echo(message)
 
     def note(self, message: str) -> None:
-        self.say(f"  {message}", "cyan")
+        self.echo(f"  {message}", "cyan")
 
     def warn(self, message: str) -> None:
-        self.say(f"warning: {message}", "yellow")
+        self.echo(f"warning: {message}", "yellow")
 
     @contextlib.contextmanager
     def transfer(self, name: str, size: int) -> Iterator[Callable[[int], None]]:
@@ -42,15 +48,16 @@ class Lines(Reporter):
             self.note(f"fetched {name} ({human_size(size)})")
 
 
-class Bars(Lines):
+class ProgressConsole(PlainConsole):
     """The bars exist only while something is downloading, so nothing else has to mind them."""
 
     def __init__(self) -> None:
-        self._guard = threading.Lock()
+        super().__init__()
+        self._lock = threading.Lock()
         self._bars: Progress | None = None
 
-    def say(self, text: str, colour: str | None = None) -> None:
-        with self._guard:
+    def echo(self, text: str, colour: str | None = None) -> None:
+        with self._lock:
             if self._bars is None:
                 click.secho(blank_literals(text), err=True, fg=None if os.environ.get("NO_COLOR") else colour)
             else:
@@ -58,17 +65,16 @@ class Bars(Lines):
 
     @contextlib.contextmanager
     def transfer(self, name: str, size: int) -> Iterator[Callable[[int], None]]:
-        from rich import progress
-        from rich.console import Console
+        from rich import console, progress
 
-        with self._guard:
+        with self._lock:
             if self._bars is None:
                 self._bars = progress.Progress(
                     progress.TextColumn("  {task.description:<40.40}", markup=False),
                     progress.BarColumn(),
                     progress.DownloadColumn(),
                     progress.TransferSpeedColumn(),
-                    console=Console(stderr=True),
+                    console=console.Console(stderr=True),
                     transient=True,
                     redirect_stdout=False,
                     redirect_stderr=False,
@@ -78,27 +84,26 @@ class Bars(Lines):
         try:
             yield lambda received: bars.update(task, completed=received)
         finally:
-            with self._guard:
+            with self._lock:
                 bars.remove_task(task)
                 if not bars.tasks:
                     bars.stop()
                     self._bars = None
 
 
-@functools.cache
-def reporter() -> Reporter:
-    return Bars() if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else Lines()
+def new_console() -> PlainConsole:
+    return ProgressConsole() if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else PlainConsole()
 
 
-def say(text: str) -> None:
+def echo(text: str) -> None:
     click.echo(blank_literals(text))
 
 
-def say_json(data: object) -> None:
-    say(json.dumps(data, indent=2))
+def echo_json(data: object) -> None:
+    echo(json.dumps(data, indent=2))
 
 
-def say_table(rows: Iterable[Sequence[str]]) -> None:
+def echo_table(rows: Iterable[Sequence[str]]) -> None:
     table = list(rows)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))
+    echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))

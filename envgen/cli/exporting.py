@@ -6,25 +6,13 @@ from pathlib import Path
 
 import click
 
-from envgen.cli.common import (
-    current_project,
-    examples,
-    lock_name,
-    make_context,
-    name_argument,
-    platform_of,
-    platform_option,
-    read_lock,
-)
-from envgen.cli.display import say
-from envgen.cli.environments import group_option, say_if_recipe_changed
-from envgen.errors import InputError
+from envgen.cli.common import command, examples, group_option, name_argument, open_workspace, platform_option
+from envgen.cli.display import echo
 from envgen.exporters import table
-from envgen.files import display_path, write_text
-from envgen.project import LOCK_FILE
+from envgen.files import display_path
 
 
-@click.command(
+@command(
     epilog=examples(
         "envgen export lab --format conda-lock -o conda-lock.yml",
         "envgen export lab --format docker -o image && docker build image",
@@ -43,42 +31,11 @@ def export(
     name: str | None, form: str, output: Path, platform: str | None, groups: tuple[str, ...], base_image: str
 ) -> None:
     """Write the lock in another tool's format, or as a container, bundle or archive."""
-
-    from envgen.exporters.export import Export
-    from envgen.lock.generated import present_in
-
-    project = current_project()
-    name = lock_name(project, name)
-    lock = read_lock(project, name)
-    say_if_recipe_changed(project, name)
-    chosen = platform_of(lock, platform)
-    writer = table.load_format(form)
-    platforms = (
-        tuple(lock.platforms)
-        if isinstance(writer, table.TextFormat) and writer.all_platforms and not platform
-        else (chosen,)
+    path = None if str(output) == "-" else output
+    result = open_workspace().export(
+        name, format=form, output=path, platform=platform, groups=groups, base_image=base_image
     )
-    request = Export(name, lock, make_context(project), chosen, platforms, groups, base_image)
-    own = [
-        project.lock_dir(each) / file
-        for each in project.locks()
-        for file in (LOCK_FILE, *present_in(project.lock_dir(each)))
-    ]
-    if output.resolve() in {path.resolve() for path in (*own, *project.root.glob("recipes/*"))}:
-        raise InputError(f"{display_path(output)} is one of the project's own files", "choose another path")
-    if str(output) == "-" and not isinstance(writer, table.TextFormat):
-        raise click.UsageError(f"`{form}` is not text, so it needs a path")
-    if output.is_dir() and not (isinstance(writer, table.PathFormat) and writer.is_folder):
-        raise InputError(f"{display_path(output)} is a folder", "give the name of the file to write")
-    if isinstance(writer, table.TextFormat):
-        text = writer.render(request, output)
-        if str(output) == "-":
-            click.echo(text, nl=False)
-            return
-        write_text(output, text)
+    if path:
+        echo(f"Wrote {display_path(path)} for {', '.join(result.platforms)}")
     else:
-        writer.write(request, output)
-    say(f"Wrote {display_path(output)} for {', '.join(platforms)}")
-
-
-COMMANDS = (export,)
+        click.echo(result.text, nl=False)

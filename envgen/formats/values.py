@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from envgen.errors import InputError, did_you_mean
+from envgen.model.platforms import PLATFORMS
+from envgen.model.recipe import ENGINES
 from envgen.redaction import holds_secret
 
 Validator = Callable[[str], str]
@@ -35,6 +37,9 @@ def matching(pattern: str, what: str, hint: str) -> Validator:
 
 group = matching(r"\w[\w.-]*", "a group's name", "use letters, digits, `-` and `_`")
 glibc = matching(r"2\.\d{1,2}", "a glibc version", 'write it like "2.17"')
+driver = matching(r"\d{3,4}(\.\d+){0,2}", "a version of NVIDIA's driver", "write it like 535.104.05")
+platform = one_of(PLATFORMS, "a platform")
+engine = one_of(ENGINES, "an engine")
 library = matching(r"\d{1,2}(\.\d{1,3}){0,3}", "a library's version", 'write it like "7.6.5"')
 _cuda = matching(r"none|\d{1,2}(\.\d{1,3}){0,2}", "a CUDA version", 'write it like "10.1", or `none` for CPU only')
 _macos = matching(r"[1-9]\d(\.\d{1,2})?", "a macOS version", 'write it like "13.0"')
@@ -83,3 +88,13 @@ def source(text: str) -> str:
 
 def truth(text: str) -> bool:
     return one_of(("true", "false", "yes", "no"), "true or false")(text) in ("true", "yes")
+
+
+def compute_capabilities(given: Iterable[str]) -> tuple[str, ...]:
+    """From `8.6`, `86` or `sm_86`, alone or in a list with commas or semicolons."""
+    found = []
+    for text in (part.strip() for each in given for part in re.split("[,;]", each)):
+        if not (parts := re.fullmatch(r"(?:sm_|compute_)?([1-9]\d?)\.?(\d)", text)):
+            raise InputError(f"`{text}` is not a compute capability", "write it like 8.6")
+        found.append(f"{parts[1]}.{parts[2]}")
+    return tuple(dict.fromkeys(found))

@@ -14,7 +14,6 @@ from packaging.version import InvalidVersion, Version
 
 from envgen.errors import InputError
 from envgen.formats import values
-from envgen.model.platforms import PLATFORMS
 from envgen.model.recipe import CUDA_SOURCES
 from envgen.model.requirements import Manager, PipSpec
 from envgen.model.versions import within
@@ -48,7 +47,7 @@ DistributionName = Annotated[
 ]
 MajorMinor = Annotated[str, values.matching(r"\d+\.\d+", "a major and minor version, such as 12.4", "")]
 PythonRange = Annotated[str, values.matching(r"3\.\d+-3\.\d+", "a range of Pythons, such as 3.9-3.12", "")]
-PlatformName = Annotated[str, values.one_of(PLATFORMS, "a platform")]
+PlatformName = Annotated[str, values.platform]
 CudaSource = Annotated[str, values.one_of(CUDA_SOURCES, "conda, pip or system")]
 
 

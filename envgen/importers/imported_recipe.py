@@ -8,7 +8,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from envgen.backends.rattler import specs as conda_specs
 from envgen.errors import InputError, at_line
@@ -23,17 +22,10 @@ from envgen.model.recipe import DEFAULT_CHANNEL
 from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipRequest, PipSpec, Request, is_url
 from envgen.recipe.reader import MAX_INCLUDE_DEPTH, MAX_INCLUDES
 from envgen.redaction import blank_literals, holds_secret
+from envgen.results import Action, ImportNote
 from envgen.sources.urls import public_channel, public_index
 
-Action = Literal["dropped", "moved", "changed", "guessed", "unreadable", "unavailable", "unchecked"]
 TOKEN = "${SOURCE_TOKEN}"
-
-
-class ImportNote(NamedTuple):
-    action: Action
-    what: str
-    why: str
-    where: str = ""
 
 
 @dataclass

@@ -86,6 +86,9 @@ class Bundle:
             hint = f"export it with --platform {host_platform()}"
             raise InputError(f"is a bundle for {self.manifest.platform}", hint, where=self.label)
 
+    def close(self) -> None:
+        self.archive.close()
+
     def _text(self, name: str) -> str:
         if self.archive.getinfo(name).file_size > file.MAX_LOCK_BYTES:
             raise zipfile.BadZipFile

@@ -12,6 +12,7 @@ from envgen.install.contents import Contents, Distribution
 from envgen.install.integrity import Difference
 from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
+from envgen.results import RestoreChanges
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,12 @@ class RestorePlan:
     def is_empty(self) -> bool:
         return not (self.conda or self.pip or self.conda_out or self.pip_out)
 
-    def __str__(self) -> str:
+    @property
+    def changes(self) -> RestoreChanges:
         incoming = {package.name for package in self.conda + self.pip}
         outgoing = {*self.conda_out, *(installed.name for installed in self.pip_out)} - incoming
-        numbers = {"added": incoming - self.present, "replaced": incoming & self.present, "removed": outgoing}
-        return ", ".join(f"{len(names)} {verb}" for verb, names in numbers.items() if names) or "no package changed"
+        added, replaced = incoming - self.present, incoming & self.present
+        return RestoreChanges(tuple(sorted(added)), tuple(sorted(replaced)), tuple(sorted(outgoing)))
 
 
 def plan_restore(request: RestoreRequest, contents: Contents) -> RestorePlan:

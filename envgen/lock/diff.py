@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from envgen.lock.graph import Key, key_of
 from envgen.model.lock import Lock, Solution
@@ -10,19 +11,15 @@ from envgen.model.packages import CondaPackage, Package
 
 
 @dataclass(frozen=True)
-class Change:
+class PackageChange:
     platform: str
     name: str
     old: Package | None
     new: Package | None
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Literal["added", "removed", "changed"]:
         return "added" if self.old is None else "removed" if self.new is None else "changed"
-
-    @property
-    def manager(self) -> str:
-        return " -> ".join(dict.fromkeys(package.manager for package in (self.old, self.new) if package))
 
     @property
     def labels(self) -> tuple[str, str]:
@@ -34,10 +31,6 @@ class Change:
                 return f"{self.old.version} ({old})", f"{self.new.version} ({new})"
         return self.old.version, self.new.version
 
-    def __str__(self) -> str:
-        sign = {"added": "+", "removed": "-", "changed": "~"}[self.kind]
-        return f"{sign} {self.name} {' -> '.join(filter(None, self.labels))} [{self.manager}]"
-
 
 def _details(package: Package) -> tuple[str, ...]:
     groups = ", ".join(package.groups) or "no group"
@@ -47,7 +40,7 @@ def _details(package: Package) -> tuple[str, ...]:
     return package.manager, form, package.index or package.location, package.sha256[:12], groups
 
 
-def _changes(platform: str, old: Solution, new: Solution) -> list[Change]:
+def _changes(platform: str, old: Solution, new: Solution) -> list[PackageChange]:
     before, after = ({key_of(p): p for p in side.packages} for side in (old, new))
     for manager, name in list(before):
         other: Key = ("pip" if manager == "conda" else "conda", name)
@@ -56,13 +49,13 @@ def _changes(platform: str, old: Solution, new: Solution) -> list[Change]:
     keys = sorted({*before, *after}, key=lambda key: key[::-1])
     pairs = ((key[1], before.get(key), after.get(key)) for key in keys)
     return [
-        Change(platform, name, was, now)
+        PackageChange(platform, name, was, now)
         for name, was, now in pairs
         if was is None or now is None or (was.version, _details(was)) != (now.version, _details(now))
     ]
 
 
-def changes(old: Lock | None, new: Lock) -> list[Change]:
+def changes(old: Lock | None, new: Lock) -> list[PackageChange]:
     before = old.platforms if old else {}
     return [
         change

@@ -32,7 +32,7 @@ def _path_from(base: str, location: str) -> str:
     return path if quote(path, safe="/+") == path else f"file:{quote(path)}"
 
 
-def way_back(folder: Path, root: Path) -> str:
+def path_to_root(folder: Path, root: Path) -> str:
     return Path(os.path.relpath(root, folder.resolve())).as_posix()
 
 
@@ -69,15 +69,17 @@ def environment_yml(name: str, recipe: Recipe, conda: list[str], pip: list[str],
 
 def _requirements_in(recipe: Recipe, inputs: Inputs) -> str:
     specs = [dataclasses.replace(requirements.parse_spec(spec), hashes=()) for spec in inputs.pip]
-    options = pip_options(recipe, _TO_ROOT) + ["--pre"] * recipe.prereleases
+    options = pip_options(recipe, _TO_ROOT)
+    if recipe.prereleases:
+        options.append("--pre")
     return _NOTICE + "".join(f"{line}\n" for line in [*options, *(_spec_line(spec, _TO_ROOT) for spec in specs)])
 
 
 def pinned_location(package: PipPackage) -> str:
     if not package.commit:
         return package.location
-    _, _, fragment = package.location.partition("#")
-    return f"git+{requirements.split_git(package.location)[0]}@{package.commit}{'#' * bool(fragment)}{fragment}"
+    _, mark, fragment = package.location.partition("#")
+    return f"git+{requirements.split_git(package.location)[0]}@{package.commit}{mark}{fragment}"
 
 
 def pinned_line(package: PipPackage, base: str = ".") -> str:
@@ -103,7 +105,10 @@ def requirements_txt(recipe: Recipe, solution: Solution) -> str:
     for package in solution.pip:
         lines.append(pinned_line(package) + ("" if unhashed else f" \\\n    --hash=sha256:{package.sha256}"))
         via = sorted(askers[package.name])
-        lines += [f"    # via {via[0]}"] if len(via) == 1 else ["    # via"] * bool(via) + [f"    #   {n}" for n in via]
+        if len(via) == 1:
+            lines.append(f"    # via {via[0]}")
+        elif via:
+            lines += ["    # via", *(f"    #   {name}" for name in via)]
     return _NOTICE + "\n".join(lines) + "\n"
 
 
@@ -116,7 +121,7 @@ def _named(stem: str, suffix: str, texts: Mapping[str, str]) -> dict[str, tuple[
 def input_files(name: str, recipe: Recipe, inputs: Mapping[str, Inputs]) -> dict[str, str]:
     overlays = _named("requirements", ".in", {p: _requirements_in(recipe, i) for p, i in inputs.items()})
     environments = {
-        platform: environment_yml(name, recipe, list(each.conda), [f"-r {overlays[platform][0]}"] * bool(each.pip))
+        platform: environment_yml(name, recipe, list(each.conda), [f"-r {overlays[platform][0]}"] if each.pip else [])
         for platform, each in inputs.items()
     }
     return dict([*_named("environment", ".yml", environments).values(), *overlays.values()])

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from packaging.utils import canonicalize_name
 
 from envgen.lock.graph import Graph, chains_to
-from envgen.model.lock import Solution
+from envgen.model.chains import Chain
+from envgen.model.lock import Choice, Solution
 from envgen.model.packages import CondaPackage, Package
 from envgen.model.recipe import Recipe
-from envgen.model.requirements import Requirement
+from envgen.model.requirements import PipSpec, Requirement
 
 
 def _roots(recipe: Recipe, platform: str, solution: Solution) -> dict[Requirement, str]:
@@ -23,16 +26,20 @@ def _roots(recipe: Recipe, platform: str, solution: Solution) -> dict[Requiremen
     return roots
 
 
-def explain(recipe: Recipe, platform: str, solution: Solution, package: Package) -> list[str]:
-    names = {
-        canonicalize_name(package.name),
-        *(package.provides if isinstance(package, CondaPackage) else ()),
-    }
-    also = (
-        f", which provides {', '.join(sorted(others))}" if (others := names - {canonicalize_name(package.name)}) else ""
+class Reasons(NamedTuple):
+    other_names: list[str]
+    chains: list[Chain]
+    constraints: list[PipSpec]
+    choices: list[Choice]
+
+
+def explain(recipe: Recipe, platform: str, solution: Solution, package: Package) -> Reasons:
+    own_name = canonicalize_name(package.name)
+    names = {own_name, *(package.provides if isinstance(package, CondaPackage) else ())}
+    subjects = names | {"cuda"} if package.name.startswith(("cud", "libcu", "nvidia-")) else names
+    return Reasons(
+        sorted(names - {own_name}),
+        chains_to(Graph(solution), _roots(recipe, platform, solution), package),
+        [request.spec for request in recipe.constraints if request.spec.name in names],
+        [choice for choice in solution.choices if choice.subject in subjects],
     )
-    lines = [f"{package.name} {package.version} from {package.manager}{also}"]
-    lines += [f"  {chain}" for chain in chains_to(Graph(solution), _roots(recipe, platform, solution), package)]
-    lines += [f"  constraint: {c.spec}" for c in recipe.constraints if c.spec.name in names]
-    subjects = names | ({"cuda"} if package.name.startswith(("cud", "libcu", "nvidia-")) else set())
-    return lines + [f"  catalog: {c.value}: {c.reason}" for c in solution.choices if c.subject in subjects]

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import re
-import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from envgen.context import Context
@@ -16,44 +14,11 @@ from envgen.install import stamp
 from envgen.model.lock import CUDA_TREE, LINKS_DIR, Stack
 from envgen.model.versions import within
 from envgen.native import architectures
+from envgen.results import Flags
 from envgen.system import host
 from envgen.system.host_cuda import HostCuda
 from envgen.verify import probing
 from envgen.verify.probing import ProbeTarget
-
-
-@dataclass
-class Flags:
-    framework: str
-    version: str
-    root: str
-    cxx: str
-    cxx_standard: str
-    cxx11_abi: str
-    cxxflags: list[str]
-    ldflags: list[str]
-    cuda_home: str = ""
-    nvcc: str = ""
-    capabilities: list[str] = field(default_factory=list)
-    archflags: list[str] = field(default_factory=list)
-    nvccflags: list[str] = field(default_factory=list)
-    cuda_ldflags: list[str] = field(default_factory=list)
-
-    def _variables(self) -> dict[str, str]:
-        """Each as words for a shell to read."""
-        words = {
-            name: value if isinstance(value, list) else [value] if value else [] for name, value in vars(self).items()
-        }
-        return {f"ENVGEN_{name.upper()}": shlex.join(value) for name, value in words.items()}
-
-    def for_make(self) -> str:
-        escaped = {name: value.replace("$", "$$").replace("#", r"\#") for name, value in self._variables().items()}
-        return "".join(f"{name} := {value}\n" for name, value in escaped.items())
-
-    def for_shell(self) -> str:
-        """A list needs `eval` only where a path in it has to be quoted."""
-        plain = {f"ENVGEN_{name.upper()}": value for name, value in vars(self).items() if isinstance(value, str)}
-        return "".join(f"{name}={shlex.quote(value)}\n" for name, value in {**self._variables(), **plain}.items())
 
 
 def pick_stack(stacks: Sequence[Stack], chosen: str | None) -> Stack:

@@ -59,11 +59,11 @@ def write(project: Project, name: str, build: SourceBuild, built_from: Provenanc
         (folder / _FILE).write_text(f"# Written by `envgen build`.\n{text}", "utf-8")
 
 
-def wheels_of(project: Project, name: str, recipe: Recipe, build_command: str) -> dict[str, Provenance]:
+def wheels_of(project: Project, name: str, recipe: Recipe) -> dict[str, Provenance]:
     """Each built wheel's location, once it is certain to be the one that the recipe describes."""
     if recipe.build is None:
         return {}
-    receipt, hint = read(project, name), f"run `{build_command}`"
+    receipt, hint = read(project, name), f"run `{project.command_line('build', name)}`"
     if receipt is None:
         raise EnvgenError(f"{name} has a `build` section, and its wheel has not been built", hint)
     if receipt.build != recipe.build:

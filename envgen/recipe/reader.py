@@ -19,8 +19,8 @@ from envgen.formats import matchspec, requirements, values, yamldoc
 from envgen.formats.requirements import Option
 from envgen.formats.text import read_text
 from envgen.formats.yamldoc import Items, Node, Table, Text
-from envgen.model.platforms import PLATFORMS, SELECTORS
-from envgen.model.recipe import CUDA_SOURCES, DEFAULT_INDEX, ENGINES
+from envgen.model.platforms import SELECTORS
+from envgen.model.recipe import CUDA_SOURCES, DEFAULT_INDEX
 from envgen.model.requirements import PipSpec, Request, S, is_url
 
 MAX_INCLUDE_DEPTH = 16
@@ -51,10 +51,10 @@ _SCALARS: dict[str, Callable[[str], object]] = {
     "glibc": values.glibc,
     "macos": values.macos,
     "as-of": values.date,
-    "engine": values.one_of(ENGINES, "an engine"),
+    "engine": values.engine,
 }
 _LISTS: dict[str, values.Validator] = {
-    "platforms": values.one_of(PLATFORMS, "a platform"),
+    "platforms": values.platform,
     "channels": values.source,
     "indexes": values.source,
     "no-build-isolation": canonicalize_name,

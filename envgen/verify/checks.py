@@ -14,9 +14,9 @@ from envgen.frameworks import catalog
 from envgen.install import integrity, launch, stamp
 from envgen.install.contents import Contents
 from envgen.local_context import LocalContext
-from envgen.model.checks import Check
 from envgen.model.lock import CUDA_TREE, Solution, Stack
 from envgen.reporting import count
+from envgen.results import Check
 from envgen.system import host
 from envgen.system.host import Host
 from envgen.system.host_cuda import HostCuda

@@ -12,10 +12,10 @@ from packaging.version import Version
 from envgen.frameworks import catalog
 from envgen.frameworks.detection import frameworks_in
 from envgen.frameworks.schema import Build
-from envgen.model.checks import Check
 from envgen.model.lock import Solution, Stack
 from envgen.model.versions import series, within
 from envgen.reporting import human_size
+from envgen.results import Check, Verdict
 from envgen.system.host import Gpu, Host
 
 # Unpacked, in the cache or the prefix, beside the archives. The built-in stacks take 2.5 to 3.7 times their download.
@@ -235,7 +235,7 @@ def examine(solution: Solution, machine: Host) -> list[Check]:
     return list(dict.fromkeys([*checks, *_machine_checks(solution, machine)]))
 
 
-def verdict(checks: Sequence[Check], solution: Solution, machine: Host) -> str:
+def verdict(checks: Sequence[Check], solution: Solution, machine: Host) -> Verdict:
     statuses = {check.status for check in checks}
     if "fail" in statuses:
         return "fail"

@@ -12,7 +12,7 @@ from envgen.lock import generated
 def render(export: Export, path: Path) -> str:
     solution, recipe = export.solution, export.lock.recipe
     export.cannot_carry("hashes", export.lost_activation(variables=False))
-    base = generated.way_back(path.absolute().parent, export.context.project.root)
+    base = generated.path_to_root(path.absolute().parent, export.context.project.root)
     conda = [
         f"{'' if p.channel in recipe.channel_order else f'{p.channel}::'}{p.name}={p.version}={p.build}"
         for p in solution.conda

@@ -41,7 +41,7 @@ def render(export: Export, path: Path) -> str:
         export.context.report.warn("installers read this format only as pylock.toml or pylock.NAME.toml")
     urls, base = (
         export.urls(list(solution.pip)),
-        generated.way_back(path.absolute().parent, export.context.project.root),
+        generated.path_to_root(path.absolute().parent, export.context.project.root),
     )
     return tomli_w.dumps(
         {

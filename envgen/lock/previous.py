@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from packaging.version import Version
 
 from envgen.backends.rattler import specs as conda_specs
 from envgen.model.lock import Lock, Solution
-from envgen.model.recipe import Recipe
-from envgen.system.platform import host_platform
-
-
-def platforms_of(recipe: Recipe, previous: Mapping[str, Solution]) -> tuple[str, ...]:
-    return recipe.platforms or tuple(sorted(previous)) or (host_platform(),)
 
 
 def merged_pins(locks: Sequence[Lock]) -> dict[str, Solution]:

@@ -1,0 +1,37 @@
+"""`create`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from envgen.cli.common import (
+    command,
+    current_project,
+    examples,
+    group_option,
+    name_argument,
+    no_scripts_option,
+    open_workspace,
+    prefix_option,
+)
+from envgen.cli.display import echo
+from envgen.cli.environments import outcome_of
+from envgen.cli.rendering import show_stage
+from envgen.files import display_path
+
+
+@command(epilog=examples("envgen create tf23-cuda10", "envgen create lab --prefix /scratch/lab"))
+@name_argument
+@prefix_option
+@group_option
+@click.option("--no-verify", is_flag=True, help="Skip the check that the environment works.")
+@no_scripts_option
+def create(name: str | None, prefix: Path | None, groups: tuple[str, ...], no_verify: bool, no_scripts: bool) -> None:
+    """Lock if needed, restore, and verify."""
+    workspace, project = open_workspace(show_stage), current_project()
+    made = workspace.create(name, prefix=prefix, groups=groups, verify=not no_verify, run_scripts=not no_scripts)
+    echo(f"{made.name} is ready in {display_path(made.prefix)} ({outcome_of(made)}): {workspace.describe(made.name)}.")
+    echo(f"Commit {display_path(project.root / 'recipes')}/ and {display_path(project.root / 'locks')}/. Next:")
+    echo(f"  {project.command_line('run', made.name, prefix)} -- python")

@@ -1,0 +1,87 @@
+"""An installed environment, and the ways into it. Part of the API."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from envgen.context import operation
+from envgen.errors import InputError
+from envgen.install import launch
+from envgen.install.shells import DIALECTS
+from envgen.project import Project
+from envgen.reporting import Reporter
+
+if TYPE_CHECKING:
+    from envgen.results import RestoreChanges
+
+StrPath = str | os.PathLike[str]
+
+
+class Launch(NamedTuple):
+    """What to give `subprocess.Popen` or `os.execvpe`."""
+
+    args: list[str]
+    env: dict[str, str]
+
+
+class Environment:
+    """`changes` is what the restore that returned it did, or None if there was nothing to look into."""
+
+    def __init__(self, project: Project, name: str, prefix: Path, changes: RestoreChanges | None = None) -> None:
+        self.name = name
+        self.prefix = prefix
+        self.changes = changes
+        self._project = project
+
+    def __repr__(self) -> str:
+        return f"<Environment {self.name} in {self.prefix}>"
+
+    @property
+    def python(self) -> Path:
+        return self.prefix / "bin" / "python"
+
+    @property
+    def _label(self) -> str:
+        """A prompt is code to a shell, and a name that came from a prefix has not been checked."""
+        return "".join(letter if letter.isalnum() or letter in "._+-" else "_" for letter in self.name)
+
+    def command(self, args: Sequence[StrPath], *, env: Mapping[str, str] | None = None) -> Launch:
+        """How to start a command in the activated environment. `env` replaces this process's variables."""
+        if isinstance(args, str | os.PathLike) or not args:
+            raise InputError("a command is a list of words", 'write it like ["python", "train.py"]')
+        words = [os.fspath(word) for word in args]
+        with operation(self._project, Reporter()) as context:
+            context.log.info(f"running {words[0]} in {self.prefix}")
+            return Launch(*launch.command_in(context.settings.environ if env is None else env, self.prefix, words))
+
+    def run(
+        self, args: Sequence[StrPath], *, env: Mapping[str, str] | None = None, **options: Any
+    ) -> subprocess.CompletedProcess[Any]:
+        """As `subprocess.run`, in the activated environment. By default the output is captured, as text."""
+        started = self.command(args, env=env)
+        if not options.keys() & {"stdout", "stderr"}:
+            options.setdefault("capture_output", True)
+        options.setdefault("text", not isinstance(options.get("input"), bytes))
+        check = options.pop("check", False)
+        done = subprocess.run(started.args, env=started.env, check=False, **options)
+        done.args = list(args)
+        if check:
+            done.check_returncode()
+        return done
+
+    def shell(self) -> Launch:
+        """How to start the user's shell, interactive and activated."""
+        with operation(self._project, Reporter()) as context:
+            program = context.settings.environ.get("SHELL") or "/bin/sh"
+            return Launch(*launch.subshell(context, self.prefix, self._label, program))
+
+    def activation_script(self, shell: str = "bash") -> str:
+        """Code for bash, zsh or fish to evaluate. It also defines `envgen_deactivate`."""
+        if shell not in DIALECTS:
+            raise InputError(f"`{shell}` is not a shell that envgen knows", f"use {', '.join(DIALECTS)}")
+        with operation(self._project, Reporter()) as context:
+            return launch.activation_code(context, self.prefix, self._label, shell)

@@ -1,0 +1,41 @@
+"""What each method of `Workspace` does, on a project. A module loads on first use, so `run` loads no solver."""
+
+from __future__ import annotations
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from envgen.operations import (
+        building,
+        checking,
+        creating,
+        environments,
+        exporting,
+        importing,
+        inspecting,
+        locking,
+        recipes,
+        restoring,
+    )
+
+__all__ = [
+    "building",
+    "checking",
+    "creating",
+    "environments",
+    "exporting",
+    "importing",
+    "inspecting",
+    "locking",
+    "recipes",
+    "restoring",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in __all__:
+            raise AttributeError(name)
+        return importlib.import_module(f"{__name__}.{name}")

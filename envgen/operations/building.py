@@ -1,0 +1,100 @@
+"""Native code: the flags for an extension, and wheels built from a recipe's source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from envgen.context import Context
+from envgen.errors import InputError
+from envgen.exporters.export import Export
+from envgen.files import display_path
+from envgen.formats import values
+from envgen.install import launch
+from envgen.lock.previous import merged_pins
+from envgen.model.lock import Lock
+from envgen.model.recipe import Recipe, SourceBuild
+from envgen.native import kit, receipt, source_build
+from envgen.native.flags import flags_of, pick_stack
+from envgen.operations.checking import find_python
+from envgen.operations.environments import find_ready
+from envgen.operations.locking import LockOptions, relock
+from envgen.operations.project_files import copy_builtin, earlier_locks, read_lock, read_recipe, recipe_name
+from envgen.project import Project
+from envgen.results import BuildResult, Flags
+from envgen.system.platform import host_platform
+from envgen.verify import probing
+from envgen.verify.probing import ProbeTarget
+
+
+def flags(
+    context: Context, name: str | None, prefix: Path | None, framework: str | None, capabilities: Sequence[str]
+) -> Flags:
+    wanted = values.compute_capabilities(capabilities)
+    environment = find_ready(context, name, prefix)
+    target = ProbeTarget(environment.python, launch.variables_in(context, environment.prefix), environment.prefix)
+    stacks = read_lock(context, environment.name).on(host_platform()).stacks
+    return flags_of(context, target, pick_stack(stacks, framework), wanted)
+
+
+def flags_of_python(context: Context, python: str, framework: str | None, capabilities: Sequence[str]) -> Flags:
+    wanted = values.compute_capabilities(capabilities)
+    target, stacks = probing.survey(context, find_python(context, python))
+    return flags_of(context, target, pick_stack(stacks, framework), wanted)
+
+
+def _recipe_with_build(context: Context, name: str, *, for_kit: bool) -> tuple[Recipe, SourceBuild]:
+    copy_builtin(context, name)
+    recipe = read_recipe(context.project, name)
+    if recipe.build is None or (for_kit and not recipe.build.tensorflow):
+        raise InputError(f"{name} has no `{'build.tensorflow' if for_kit else 'build'}` section", "see docs/native.md")
+    if recipe.build.tensorflow:
+        kit.script(recipe)  # refuses what cannot be built, before anything is fetched
+    return recipe, recipe.build
+
+
+def _environment_lock(context: Context, name: str, recipe: Recipe) -> Lock:
+    return source_build.environment_lock(context, name, recipe, merged_pins(earlier_locks(context, name)))
+
+
+def write_kit(context: Context, name: str | None, folder: Path) -> BuildResult:
+    name = recipe_name(context.project, name)
+    recipe, section = _recipe_with_build(context, name, for_kit=True)
+    lock = _environment_lock(context, name, recipe)
+    kit.write(recipe, Export(name, lock, context, host_platform(), (host_platform(),)), folder)
+    for missing in source_build.missing_inputs(context.project, section):
+        context.report.warn(f"the build will need {missing}")
+    return BuildResult(name, folder.absolute())
+
+
+def _commit_built_before(project: Project, name: str, section: SourceBuild) -> str:
+    earlier = receipt.read(project, name)
+    if earlier and (earlier.build.source, earlier.build.revision) == (section.source, section.revision):
+        return earlier.built_from.commit
+    return ""
+
+
+def build(context: Context, name: str | None, wheel: Path | None) -> BuildResult:
+    """With `wheel`, that is taken as the result, and nothing is compiled."""
+    project = context.project
+    name = recipe_name(project, name)
+    recipe, section = _recipe_with_build(context, name, for_kit=False)
+    if wheel is None:
+        source_build.check_inputs(project, section)
+    elif wheel.suffix != ".whl" or not wheel.is_file():
+        raise InputError(f"{display_path(wheel)} is not a wheel", "give the path of a .whl file")
+    lock = _environment_lock(context, name, recipe)
+    with context.cache.scratch() as work:
+        if wheel:
+            wheels, commit = [wheel], ""
+        else:
+            commands = (f"# the kit's build.sh\n{kit.script(recipe)}",) if section.tensorflow else section.commands
+            earlier_commit = _commit_built_before(project, name, section)
+            tree, commit = source_build.lay_out_source(context, section, earlier_commit, work / "source")
+            wheels = source_build.run(context, section, lock, commands, tree, work)
+        receipt.write(project, name, section, source_build.provenance(project, section, lock, commit), wheels)
+    folder = receipt.folder_of(project, name)
+    result = BuildResult(name, folder, tuple(folder / each.name for each in wheels))
+    context.report.finished(result)
+    context.report.finished(relock(context, name, recipe, LockOptions(first_pins=lock.platforms)))
+    return result

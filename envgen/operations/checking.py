@@ -1,0 +1,104 @@
+"""Whether an environment works, and whether a host can run a stack."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from envgen.context import Context, operation
+from envgen.errors import InputError
+from envgen.formats import values
+from envgen.frameworks import catalog
+from envgen.install import stamp
+from envgen.lock.graph import select_groups
+from envgen.model.lock import Solution
+from envgen.operations.names import lock_name
+from envgen.operations.project_files import current_lock, platform_of, read_lock, read_recipe, recipe_name
+from envgen.plan import planning
+from envgen.project import Project
+from envgen.results import Check, Report
+from envgen.system import host
+from envgen.system.host import Gpu, Host
+from envgen.system.platform import host_platform
+from envgen.verify import doctor as host_checks
+from envgen.verify.checks import of_prefix, of_python
+
+
+def _describe(solution: Solution) -> str:
+    parts = [f"Python {solution.python.version}"] if solution.conda else []
+    for stack in (stack for stack in solution.stacks if stack.manager != "system"):
+        known = catalog.frameworks().get(stack.framework)
+        device = f"CUDA {stack.cuda}" if stack.cuda else "the CPU"
+        parts.append(f"{known.title if known else stack.framework} {stack.version} on {device}")
+    return ", ".join(parts)
+
+
+def find_python(context: Context, given: str) -> Path:
+    program = os.path.join(given, "bin/python") if os.path.isdir(given) else given
+    if not (found := shutil.which(program, path=context.settings.environ.get("PATH"))):
+        raise InputError(f"there is no Python at {given}", "give the path of the environment's `bin/python`")
+    return Path(found).absolute()
+
+
+def describe(context: Context, name: str | None, platform: str | None) -> str:
+    lock = read_lock(context, lock_name(context.project, name))
+    return _describe(lock.on(platform_of(lock, platform)))
+
+
+def _report(context: Context, name: str, checks: Sequence[Check], stack: str = "") -> Report:
+    """A check's detail may quote what a program printed."""
+    redacted = tuple(dataclasses.replace(check, detail=context.secrets.redact(check.detail)) for check in checks)
+    return Report(name, "fail" if any(check.status == "fail" for check in checks) else "ok", redacted, stack)
+
+
+def verify(context: Context, name: str | None, prefix: Path | None, *, run_code: bool) -> Report:
+    project = context.project
+    name = lock_name(project, name)
+    lock, target = read_lock(context, name), project.prefix(name, prefix)
+    command = project.command_line("restore", name, prefix)
+    groups = [group for group in stamp.require_ready(target, command).groups if group in lock.recipe.groups]
+    solution = select_groups(lock.on(host_platform()), groups, lock.recipe.groups)
+    command += "".join(f" --group {group}" for group in groups)
+    context.report.step(f"Verifying {name}")
+    checks = of_prefix(context, target, solution, lock.recipe.checks, command, run_code=run_code)
+    return _report(context, name, checks, _describe(solution))
+
+
+def verify_python(context: Context, python: str) -> Report:
+    return _report(context, python, of_python(context, find_python(context, python)))
+
+
+def _solution_or_plan(context: Context, name: str, platform: str | None) -> Solution:
+    """The lock if it is current, and otherwise what the catalog makes of the recipe."""
+    project = context.project
+    if not project.find_recipe(name) and not project.lock_file(name).exists() and Project.builtin().find_recipe(name):
+        with operation(Project.builtin(), context.report) as builtin:
+            return _solution_or_plan(builtin, name, platform)
+    if project.lock_file(name).exists() and not project.find_recipe(name):
+        lock = read_lock(context, name)
+        return lock.on(platform_of(lock, platform))
+    recipe = read_recipe(project, name)
+    if current := current_lock(context, name, recipe):
+        return current.on(platform_of(current, platform))
+    spec = planning.plan(recipe, values.platform(platform) if platform else host_platform())
+    return Solution(spec.virtual_packages, spec.stacks, activation=spec.activation)
+
+
+def described_host(driver: str | None, capabilities: Sequence[str], glibc: str | None, avx: bool | None) -> Host:
+    gpus = tuple(Gpu("", capability) for capability in values.compute_capabilities(capabilities))
+    return Host(
+        "" if driver is None else values.driver(driver), gpus, "" if glibc is None else values.glibc(glibc), avx
+    )
+
+
+def doctor(context: Context, name: str | None, platform: str | None, machine: Host) -> Report:
+    """A `machine` of which nothing is said means this one."""
+    name = recipe_name(context.project, name)
+    solution = _solution_or_plan(context, name, platform)
+    if machine == Host():
+        machine = host.probe(context, context.project.prefix(name))
+    checks = host_checks.examine(solution, machine)
+    return Report(name, host_checks.verdict(checks, solution, machine), tuple(checks), _describe(solution))

@@ -1,0 +1,32 @@
+"""Locks if that is needed, restores, and verifies."""
+
+from __future__ import annotations
+
+from envgen.context import Context
+from envgen.environment import Environment
+from envgen.install import stamp
+from envgen.operations import checking
+from envgen.operations.environments import RestoreOptions
+from envgen.operations.locking import LockOptions, relock
+from envgen.operations.project_files import copy_builtin, current_lock, read_recipe, recipe_name
+from envgen.operations.restoring import apply_lock
+from envgen.system.platform import host_platform
+
+
+def create(context: Context, name: str | None, options: RestoreOptions, *, verify: bool) -> Environment:
+    project = context.project
+    name = recipe_name(project, name)
+    stamp.check_ours(project.prefix(name, options.prefix))
+    copy_builtin(context, name)
+    if project.find_recipe(name) or not project.lock_file(name).exists():
+        recipe = read_recipe(project, name)
+        found = current_lock(context, name, recipe)
+        if found is None or not (recipe.platforms or host_platform() in found.platforms):
+            lock_options = LockOptions(run_code=options.run_code, extra_platforms=[host_platform()])
+            context.report.finished(relock(context, name, recipe, lock_options))
+    environment = apply_lock(context, name, options)
+    if verify:
+        report = checking.verify(context, name, options.prefix, run_code=options.run_code)
+        context.report.finished(report)
+        report.raise_if_failed()
+    return environment

@@ -1,0 +1,76 @@
+"""Writes a recipe, and where it can a lock, from another tool's file or a live environment."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from envgen.context import Context
+from envgen.errors import EnvgenError, InputError
+from envgen.files import display_path, write_text
+from envgen.formats import values
+from envgen.importers import repair
+from envgen.importers import source as import_source
+from envgen.importers.availability import move_to_channels
+from envgen.importers.imported_recipe import ImportedRecipe
+from envgen.install.scratch import ScratchInstaller
+from envgen.lock import diff
+from envgen.model.lock import Lock
+from envgen.operations.project_files import read_recipe, write_lock, write_recipe
+from envgen.project import LOCK_FILE, checked_name
+from envgen.results import ImportResult
+from envgen.solve.locking import LockRequest, adopt, make_lock
+
+
+def _keep_pins(context: Context, name: str, imported: ImportedRecipe, label: str) -> None:
+    """Write a lock with the source's versions. Failing that, the recipe itself gets them."""
+    project = context.project
+    recipe = read_recipe(project, name)
+    try:
+        if imported.is_locked and "as-of" not in imported.keys:
+            made = adopt(recipe, imported.pins)
+        else:
+            made = make_lock(
+                context, ScratchInstaller(context), LockRequest(recipe, list(imported.pins), imported.pins)
+            )
+    except EnvgenError as error:
+        why = f"no lock could be made, so the recipe pins every version instead: {error.message.splitlines()[0]}"
+        imported.note("changed", "the pins", why)
+        imported.pin_in_recipe()
+        write_text(project.recipe_file(name), imported.recipe_text(label))
+        return
+    write_lock(project, name, made)
+    for change in diff.changes(Lock(recipe, imported.pins), made):
+        if change.old and not change.new:
+            imported.note("dropped", change.name, "nothing in the recipe needs it")
+        elif change.old and change.new and change.old.version != change.new.version:
+            moved = f"{change.name} {change.old.version} -> {change.new.version}"
+            imported.note("changed", moved, "the old version is unavailable, or does not fit the rest")
+
+
+def import_recipe(
+    context: Context, source: Path, name: str, channels: Sequence[str], as_of: str | None
+) -> ImportResult:
+    project = context.project
+    if taken := project.find_recipe(checked_name(name)) or next(project.lock_dir(name).glob(LOCK_FILE), None):
+        raise InputError(f"{display_path(taken)} exists already", "choose another --name")
+    imported = import_source.read(project.root, source)
+    if as_of:
+        imported.keys["as-of"] = import_source.date_of(context, source, as_of)
+    repair.repair(imported)
+    if channels:
+        move_to_channels(imported, context, list(map(values.source, channels)))
+    elif imported.conda and not imported.pins:
+        why = "no channel was asked what it has; `--channel conda-forge` does, and repairs"
+        imported.note("unchecked", ", ".join(imported.all_channels()), why)
+    if not imported.pins:
+        repair.apply_catalog(imported)
+    label = source.resolve().name
+    path = write_recipe(project, name, imported.recipe_text(label))
+    if imported.pins:
+        _keep_pins(context, name, imported, label)
+    notes = tuple(dataclasses.replace(note, why=context.secrets.redact(note.why)) for note in imported.notes)
+    return ImportResult(
+        imported.kind, path, project.lock_file(name) if project.lock_file(name).exists() else None, notes
+    )

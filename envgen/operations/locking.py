@@ -1,0 +1,69 @@
+"""Solves a recipe, and writes its lock."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from envgen.context import Context
+from envgen.formats import values
+from envgen.install.scratch import ScratchInstaller
+from envgen.lock.previous import merged_pins
+from envgen.model.lock import Solution
+from envgen.model.recipe import Recipe
+from envgen.native import receipt
+from envgen.operations.inspecting import changes_between, packages_of
+from envgen.operations.project_files import (
+    copy_builtin,
+    earlier_locks,
+    platforms_to_lock,
+    read_recipe,
+    recipe_name,
+    write_lock,
+)
+from envgen.results import LockResult
+from envgen.solve.locking import LockRequest, make_lock
+
+
+@dataclass(frozen=True)
+class LockOptions:
+    update: Sequence[str] = ()
+    update_all: bool = False
+    engine: str = ""
+    run_code: bool = True
+    # Added to the lock's platforms, where the recipe names none.
+    extra_platforms: Sequence[str] = ()
+    # The pins to stay close to, where there is no lock yet.
+    first_pins: Mapping[str, Solution] = field(default_factory=dict)
+
+
+def relock(context: Context, name: str, recipe: Recipe, options: LockOptions) -> LockResult:
+    project = context.project
+    earlier = earlier_locks(context, name, may_discard=options.update_all)
+    previous = merged_pins(earlier)
+    if recipe == Recipe():
+        context.report.warn(f"the recipe of {name} asks for nothing, so the environment is Python and pip alone")
+    wheels = receipt.wheels_of(project, name, recipe)
+    request = LockRequest(
+        receipt.with_wheels(recipe, wheels),
+        recipe.platforms or sorted({*platforms_to_lock(recipe, previous), *options.extra_platforms}),
+        {} if options.update_all else previous or options.first_pins,
+        options.update,
+        options.engine,
+        options.run_code,
+    )
+    made = receipt.recorded(make_lock(context, ScratchInstaller(context), request), recipe, wheels)
+    write_lock(project, name, made)
+    kept = tuple(platform for platform in made.platforms if earlier and platform in earlier[0].platforms)
+    changes = [change for change in changes_between(earlier[0], made) if change.platform in kept] if earlier else []
+    packages = packages_of(made, made.platforms)
+    return LockResult(name, project.lock_file(name), tuple(made.platforms), tuple(packages), kept, tuple(changes))
+
+
+def lock(context: Context, name: str | None, options: LockOptions) -> LockResult:
+    if options.engine:
+        options = dataclasses.replace(options, engine=values.engine(options.engine))
+    name = recipe_name(context.project, name)
+    copy_builtin(context, name)
+    return relock(context, name, read_recipe(context.project, name), options)

@@ -1,0 +1,73 @@
+"""Lists and writes recipes, and the files that follow from one without solving."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from envgen.context import Context
+from envgen.errors import InputError
+from envgen.files import replace_files
+from envgen.formats import values, yamldoc
+from envgen.lock import generated
+from envgen.lock.previous import merged_pins
+from envgen.model.lock import Inputs
+from envgen.model.recipe import Recipe
+from envgen.operations.project_files import (
+    copy_builtin,
+    current_lock,
+    earlier_locks,
+    platforms_to_lock,
+    read_recipe,
+    recipe_name,
+    write_recipe,
+)
+from envgen.plan import inputs, planning
+from envgen.project import Project
+from envgen.results import RecipeInfo
+
+
+def list_recipes(project: Project) -> list[RecipeInfo]:
+    builtin, own = Project.builtin(), project.recipes()
+    found = []
+    for name in (*own, *(name for name in builtin.recipes() if name not in own)):
+        home = project if name in own else builtin
+        try:
+            description = " ".join(read_recipe(home, name).description.split())
+        except InputError:
+            description = f"(has errors; `envgen generate {name}` shows them)"
+        found.append(
+            RecipeInfo(name, "project" if name in own else "built-in", home.lock_file(name).is_file(), description)
+        )
+    return found
+
+
+def new(project: Project, name: str, keys: Mapping[str, str | None], conda: Sequence[str], pip: Sequence[str]) -> Path:
+    document: dict[str, object] = {key: value for key, value in keys.items() if value}
+    document |= {"conda": list(map(values.no_secret, conda)), "pip": list(map(values.no_secret, pip))}
+    return write_recipe(project, name, yamldoc.dump(document))
+
+
+def _planned_inputs(context: Context, name: str, recipe: Recipe) -> dict[str, Inputs]:
+    platforms = platforms_to_lock(recipe, merged_pins(earlier_locks(context, name)))
+    specs = [planning.plan(recipe, platform) for platform in platforms]
+    for choice in dict.fromkeys(choice for spec in specs for choice in spec.choices + spec.bound_reasons):
+        context.report.note(f"{choice.value}: {choice.reason}")
+    for warning in dict.fromkeys(warning for spec in specs for warning in spec.warnings):
+        context.report.warn(warning)
+    return {spec.platform: inputs.before_solving(spec) for spec in specs}
+
+
+def generate(context: Context, name: str | None) -> list[Path]:
+    project = context.project
+    name = recipe_name(project, name)
+    copy_builtin(context, name)
+    recipe = read_recipe(project, name)
+    if lock := current_lock(context, name, recipe):
+        found = {platform: solution.inputs for platform, solution in lock.platforms.items()}
+    else:
+        found = _planned_inputs(context, name, recipe)
+    folder, texts = project.lock_dir(name), generated.input_files(name, recipe, found)
+    outdated = [each for each in generated.present_in(folder) if not each.endswith(".txt")]
+    replace_files(folder, {**dict.fromkeys(outdated), **texts})
+    return [folder / each for each in texts]

@@ -1,0 +1,86 @@
+"""Makes an environment equal its lock, and removes one."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+from envgen.context import Context
+from envgen.environment import Environment
+from envgen.errors import InputError
+from envgen.files import display_path, sha256_of
+from envgen.install import restore as installer
+from envgen.install import stamp, transaction
+from envgen.install.bundle import Bundle
+from envgen.install.restore_plan import RestoreRequest
+from envgen.lock.graph import select_groups
+from envgen.operations.environments import RestoreOptions, if_up_to_date
+from envgen.operations.inspecting import warn_of_recipe_changes
+from envgen.operations.names import lock_name, name_of_environment
+from envgen.operations.project_files import read_lock, write_lock
+from envgen.results import RemoveResult
+from envgen.system import host
+from envgen.system.platform import host_platform
+from envgen.verify import doctor
+
+
+def apply_lock(context: Context, name: str, options: RestoreOptions, bundle: Bundle | None = None) -> Environment:
+    if current := if_up_to_date(context, name, options):
+        return current
+    project = context.project
+    prefix, lock_sha256, lock = (
+        project.prefix(name, options.prefix),
+        sha256_of(project.lock_file(name)),
+        read_lock(context, name),
+    )
+    solution = select_groups(lock.on(host_platform()), options.groups, lock.recipe.groups)
+    stamp.check_ours(prefix)
+    # What `doctor` would object to stops nothing: the environment may be meant for another machine.
+    for check in doctor.examine(solution, host.probe(context, prefix)):
+        if check.status in ("warn", "fail"):
+            hint = f"\n  hint: {check.hint}" if check.hint else ""
+            context.report.warn(f"{check.name}: {check.detail}{hint}")
+    request = RestoreRequest(
+        prefix,
+        solution,
+        lock.recipe.variables,
+        lock_sha256,
+        options.groups,
+        options.repair,
+        options.run_code,
+        built=bundle.unpack(context, solution) if bundle else {},
+    )
+    return Environment(project, name, prefix, installer.restore(context, request).changes)
+
+
+def restore(context: Context, name: str | None, options: RestoreOptions) -> Environment:
+    name = lock_name(context.project, name)
+    warn_of_recipe_changes(context, name)
+    return apply_lock(context, name, options)
+
+
+def restore_bundle(context: Context, name: str | None, options: RestoreOptions, path: Path) -> Environment:
+    """Its lock becomes the project's, so that `run` and `verify` work afterwards."""
+    project = context.project
+    bundle = context.resources.enter_context(contextlib.closing(Bundle(path)))
+    name = name or bundle.name
+    if not project.lock_file(name).exists():
+        write_lock(project, name, bundle.lock)
+    elif read_lock(context, name) != bundle.lock:
+        message = f"{display_path(path)} was made from another lock than {display_path(project.lock_file(name))}"
+        raise InputError(message, "export it again, or give another NAME to restore it beside this one")
+    warn_of_recipe_changes(context, name)
+    return apply_lock(context, name, options, bundle)
+
+
+def remove(context: Context, name: str | None, prefix: Path | None) -> RemoveResult:
+    project = context.project
+    name = name_of_environment(project, name, prefix)
+    target = project.prefix(name, prefix)
+    stamp.check_ours(target)
+    if stamp.is_ours(target):
+        transaction.remove(target, context.report)
+        return RemoveResult(target, removed=True)
+    if name not in (*project.locks(), *project.recipes()):
+        raise InputError(f"there is no environment at {display_path(target)}", "`envgen recipes` lists the names")
+    return RemoveResult(target, removed=False)
