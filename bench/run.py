@@ -23,7 +23,7 @@ from pathlib import Path
 import envgen
 from envgen.formats import matchspec, yamldoc
 from envgen.lock import file
-from envgen.operations.project_files import write_lock
+from envgen.operations.lock_files import write_lock
 from envgen.project import Project
 
 ENVGEN = str(Path(sys.executable).with_name("envgen"))

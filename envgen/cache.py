@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -57,6 +56,8 @@ class Cache:
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
+        import tempfile  # noqa: PLC0415 - a restore with nothing to do needs none
+
         if not self._swept:
             self._sweep()
         with tempfile.TemporaryDirectory(dir=self.folder("scratch"), ignore_cleanup_errors=True) as name:
@@ -65,7 +66,7 @@ class Cache:
     @contextlib.contextmanager
     def lock(self, *key: str) -> Iterator[None]:
         """Keep other threads and processes off one entry."""
-        from filelock import FileLock
+        from filelock import FileLock  # noqa: PLC0415 - a restore with nothing to do needs none
 
         with FileLock(self.folder(_LOCKS) / digest(*key)):
             yield

@@ -25,7 +25,7 @@ class Context(LocalContext):
 
     @functools.cached_property
     def sources(self) -> Sources:
-        from envgen.sources.client import Sources
+        from envgen.sources.client import Sources  # noqa: PLC0415 - `run` needs no network
 
         return Sources(self)
 

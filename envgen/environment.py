@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -16,6 +15,8 @@ from envgen.project import Project
 from envgen.reporting import Reporter
 
 if TYPE_CHECKING:
+    import subprocess
+
     from envgen.results import RestoreChanges
 
 StrPath = str | os.PathLike[str]
@@ -62,6 +63,8 @@ class Environment:
         self, args: Sequence[StrPath], *, env: Mapping[str, str] | None = None, **options: Any
     ) -> subprocess.CompletedProcess[Any]:
         """As `subprocess.run`, in the activated environment. By default the output is captured, as text."""
+        import subprocess  # noqa: PLC0415 - `envgen run` starts no child
+
         started = self.command(args, env=env)
         if not options.keys() & {"stdout", "stderr"}:
             options.setdefault("capture_output", True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Callable, Iterable, Sequence
 
 
@@ -75,6 +74,8 @@ class Cancelled(EnvgenError):
 
 
 def closest_match(word: str, known: Iterable[str]) -> str:
+    import difflib  # noqa: PLC0415 - only an error needs it
+
     return next(iter(difflib.get_close_matches(word.lower(), sorted(known), n=1)), "")
 
 

@@ -43,7 +43,7 @@ def write_text(path: Path, text: str) -> None:
 
 def _exchange(first: Path, second: Path) -> bool:
     """Swap two paths in one step, where the system and the file system can."""
-    import ctypes
+    import ctypes  # noqa: PLC0415 - `run` replaces no folder
 
     names, at_cwd, exchange = (os.fsencode(first), os.fsencode(second)), -100, 2
     if os.name != "posix":

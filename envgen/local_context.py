@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import functools
+from typing import TYPE_CHECKING
 
 from envgen.cache import Cache
 from envgen.log import Log
-from envgen.process import Processes
 from envgen.project import Project
 from envgen.redaction import Secrets
 from envgen.reporting import RedactingReporter, Reporter
 from envgen.settings import Settings
+
+if TYPE_CHECKING:
+    from envgen.process import Processes
 
 
 class LocalContext:
@@ -24,13 +27,19 @@ class LocalContext:
         self.secrets = Secrets()
         self.report = RedactingReporter(reporter, self.secrets)
         self.log = Log(self.secrets)
-        self.processes = Processes(self.settings, self.log)
+
         # Servers and connections that last until the operation ends.
         self.resources = contextlib.ExitStack()
 
     @functools.cached_property
     def cache(self) -> Cache:
         return Cache(self.settings.cache_dir)
+
+    @functools.cached_property
+    def processes(self) -> Processes:
+        from envgen.process import Processes  # noqa: PLC0415 - `run` starts no child
+
+        return Processes(self.settings, self.log)
 
     def close(self) -> None:
         self.resources.close()

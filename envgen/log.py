@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import logging
+import sys
 
 from envgen.redaction import Secrets
 
@@ -12,14 +12,19 @@ LOGGER_NAME = "envgen"
 class Log:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
-        self._logger = logging.getLogger(LOGGER_NAME)
 
-    def _write(self, level: int, message: str) -> None:
-        if self._logger.isEnabledFor(level):
-            self._logger.log(level, "%s", self._secrets.redact(message), stacklevel=3)
+    def _write(self, level_name: str, message: str) -> None:
+        # Nothing can be listening before `logging` is loaded, and loading it would slow `run` by a twentieth.
+        if "logging" not in sys.modules:
+            return
+        import logging  # noqa: PLC0415
+
+        logger, level = logging.getLogger(LOGGER_NAME), getattr(logging, level_name)
+        if logger.isEnabledFor(level):
+            logger.log(level, "%s", self._secrets.redact(message), stacklevel=3)
 
     def info(self, message: str) -> None:
-        self._write(logging.INFO, message)
+        self._write("INFO", message)
 
     def debug(self, message: str) -> None:
-        self._write(logging.DEBUG, message)
+        self._write("DEBUG", message)

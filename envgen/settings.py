@@ -20,7 +20,7 @@ class Settings(NamedTuple):
     def cache_dir(self) -> Path:
         if chosen := self.environ.get("ENVGEN_CACHE_DIR"):
             return Path(chosen).expanduser().absolute()
-        import platformdirs
+        import platformdirs  # noqa: PLC0415 - `run` needs no cache
 
         return platformdirs.user_cache_path("envgen")
 

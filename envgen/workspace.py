@@ -111,7 +111,7 @@ class Workspace:
     def check_lock(self, name: str | None = None) -> results.LockStatus:
         """Whether the lock still fits its recipe and its generated files. Offline; writes nothing."""
         with self._operation() as context:
-            return operations.inspecting.check_lock(context, name)
+            return operations.freshness.check_lock(context, name)
 
     def packages(self, name: str | None = None, *, platform: str | None = None) -> list[results.PackageInfo]:
         """The locked packages, for one platform or for all."""

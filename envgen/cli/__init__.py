@@ -100,7 +100,7 @@ def run(arguments: list[str]) -> int:
         invocation.verbosity.report_bug(error)
         return 1
     finally:
-        invocation.verbosity.reset()
+        invocation.cleanup.close()
     return status if isinstance(status, int) else 0
 
 

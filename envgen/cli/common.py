@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from envgen.cli.display import PlainConsole, new_console
-from envgen.cli.verbosity import Verbosity
 from envgen.model.platforms import PLATFORMS
 from envgen.project import Project
 from envgen.workspace import Workspace
+
+if TYPE_CHECKING:
+    from envgen.cli.verbosity import Verbosity
 
 
 class Invocation:
@@ -20,7 +24,15 @@ class Invocation:
 
     def __init__(self) -> None:
         self.console = new_console()
-        self.verbosity = Verbosity(self.console)
+        self.cleanup = contextlib.ExitStack()
+
+    @functools.cached_property
+    def verbosity(self) -> Verbosity:
+        from envgen.cli.verbosity import Verbosity  # noqa: PLC0415 - only -v needs logging
+
+        verbosity = Verbosity(self.console)
+        self.cleanup.callback(verbosity.reset)
+        return verbosity
 
 
 def _count_verbose(ctx: click.Context, parameter: click.Parameter, count: int) -> None:

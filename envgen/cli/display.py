@@ -65,7 +65,7 @@ class ProgressConsole(PlainConsole):
 
     @contextlib.contextmanager
     def transfer(self, name: str, size: int) -> Iterator[Callable[[int], None]]:
-        from rich import console, progress
+        from rich import console, progress  # noqa: PLC0415 - only a download on a terminal needs it
 
         with self._lock:
             if self._bars is None:

@@ -13,7 +13,7 @@ from envgen.lock.graph import select_groups
 from envgen.model.lock import Lock, Solution
 from envgen.model.packages import CondaPackage, Package, PipPackage
 from envgen.model.recipe import DEFAULT_INDEX
-from envgen.sources.urls import MIRROR_TOKEN, public_channel, public_index
+from envgen.sources.urls import MIRROR_TOKEN, public_channel
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,11 @@ class Export:
             for endpoint in endpoints
             if endpoint.template not in ("", endpoint.label)
             and endpoint.template
-            != (public_index() if endpoint.label == DEFAULT_INDEX else public_channel(endpoint.label))
+            != (
+                self.context.sources.urls.default_index
+                if endpoint.label == DEFAULT_INDEX
+                else public_channel(endpoint.label)
+            )
         }
         if mirrored:
             token = f", with {MIRROR_TOKEN} for its token" if any(MIRROR_TOKEN in url for url in urls.values()) else ""

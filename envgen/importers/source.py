@@ -11,6 +11,7 @@ from envgen.formats.text import MAX_TEXT_BYTES, read_text
 from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.importers.table import ImportFormat, Source, all_formats
 from envgen.local_context import LocalContext
+from envgen.system.history import last_commit_date
 
 
 def _recognize(path: Path) -> tuple[ImportFormat, Source]:
@@ -44,7 +45,6 @@ def date_of(context: LocalContext, path: Path, as_of: str) -> str:
     """A date as given; or for `git`, that of the file's last commit."""
     if as_of != "git":
         return values.date(as_of)
-    done = context.processes.run(["git", "log", "-1", "--format=%cs", "--", path.name], cwd=path.absolute().parent)
-    if not done.stdout.strip():
+    if not (date := last_commit_date(context.processes, path)):
         raise InputError(f"git has no commit of {display_path(path)}", "give a date instead, like --as-of 2021-06-30")
-    return done.stdout.strip()
+    return date

@@ -18,8 +18,9 @@ from envgen.native import kit, receipt, source_build
 from envgen.native.flags import flags_of, pick_stack
 from envgen.operations.checking import find_python
 from envgen.operations.environments import find_ready
+from envgen.operations.lock_files import earlier_locks, read_lock
 from envgen.operations.locking import LockOptions, relock
-from envgen.operations.project_files import copy_builtin, earlier_locks, read_lock, read_recipe, recipe_name
+from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_name
 from envgen.project import Project
 from envgen.results import BuildResult, Flags
 from envgen.system.platform import host_platform

@@ -15,8 +15,10 @@ from envgen.frameworks import catalog
 from envgen.install import stamp
 from envgen.lock.graph import select_groups
 from envgen.model.lock import Solution
+from envgen.operations.freshness import current_lock
+from envgen.operations.lock_files import platform_of, read_lock
 from envgen.operations.names import lock_name
-from envgen.operations.project_files import current_lock, platform_of, read_lock, read_recipe, recipe_name
+from envgen.operations.recipe_files import read_recipe, recipe_name
 from envgen.plan import planning
 from envgen.project import Project
 from envgen.results import Check, Report

@@ -7,8 +7,9 @@ from envgen.environment import Environment
 from envgen.install import stamp
 from envgen.operations import checking
 from envgen.operations.environments import RestoreOptions
+from envgen.operations.freshness import current_lock
 from envgen.operations.locking import LockOptions, relock
-from envgen.operations.project_files import copy_builtin, current_lock, read_recipe, recipe_name
+from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_name
 from envgen.operations.restoring import apply_lock
 from envgen.system.platform import host_platform
 

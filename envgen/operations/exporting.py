@@ -11,9 +11,9 @@ from envgen.exporters.export import Export
 from envgen.exporters.table import PathFormat, TextFormat, load_format
 from envgen.files import display_path, write_text
 from envgen.lock import generated
-from envgen.operations.inspecting import warn_of_recipe_changes
+from envgen.operations.freshness import warn_of_recipe_changes
+from envgen.operations.lock_files import platform_of, read_lock
 from envgen.operations.names import lock_name
-from envgen.operations.project_files import platform_of, read_lock
 from envgen.project import LOCK_FILE, Project
 from envgen.results import ExportResult
 

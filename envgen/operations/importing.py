@@ -17,7 +17,8 @@ from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.install.scratch import ScratchInstaller
 from envgen.lock import diff
 from envgen.model.lock import Lock
-from envgen.operations.project_files import read_recipe, write_lock, write_recipe
+from envgen.operations.lock_files import write_lock
+from envgen.operations.recipe_files import read_recipe, write_recipe
 from envgen.project import LOCK_FILE, checked_name
 from envgen.results import ImportResult
 from envgen.solve.locking import LockRequest, adopt, make_lock

@@ -5,22 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from envgen.context import Context
-from envgen.errors import EnvgenError, InputError, did_you_mean
+from envgen.errors import EnvgenError, did_you_mean
 from envgen.formats import values
-from envgen.formats.pyproject import DECLARING_FILES
 from envgen.formats.text import decode, tidy
 from envgen.lock import diff as lock_diff
-from envgen.lock import file, generated_check, staleness
+from envgen.lock import file
 from envgen.lock import why as lock_why
 from envgen.lock.graph import Graph
 from envgen.model.lock import Lock
 from envgen.model.packages import CondaPackage, Package
-from envgen.operations.environments import is_known_to_agree, remember_agreement
+from envgen.operations.lock_files import platform_of, read_lock
 from envgen.operations.names import lock_name
-from envgen.operations.project_files import platform_of, read_lock, read_recipe, recipe_name
-from envgen.recipe.load import load
-from envgen.results import Change, Explanation, LockStatus, PackageInfo
-from envgen.sources.git import file_at
+from envgen.results import Change, Explanation, PackageInfo
+from envgen.system.history import file_at
 
 
 def package_info(package: Package, platform: str) -> PackageInfo:
@@ -92,44 +89,3 @@ def diff(context: Context, name: str | None, revision: str) -> list[Change]:
     if committed is not None:
         old = file.loads(tidy(decode(committed.encode("utf-8", "surrogateescape"), label)), label)
     return changes_between(old, read_lock(context, name))
-
-
-def check_lock(context: Context, name: str | None) -> LockStatus:
-    project = context.project
-    name = recipe_name(project, name)
-    recipe = read_recipe(project, name)
-    if not project.lock_file(name).exists():
-        return LockStatus(name, ("there is no lock",))
-    try:
-        lock = read_lock(context, name)
-    except file.NewerFormat:
-        raise
-    except InputError as error:
-        return LockStatus(name, (f"{error.where}: {error.message}",))
-    reasons = staleness.recipe_changes(recipe, lock, project.root) + staleness.file_changes(lock, project.root)
-    reasons += generated_check.changes(name, lock, project.lock_dir(name))
-    return LockStatus(name, tuple(map(str, reasons)))
-
-
-def warn_of_recipe_changes(context: Context, name: str) -> None:
-    if is_known_to_agree(context, name):
-        return
-    project, lock = context.project, read_lock(context, name)
-    try:
-        if not (path := project.find_recipe(name)):
-            return
-        loaded = load(project, path)
-        read = [path, project.lock_file(name), *loaded.parents, *loaded.included]
-        reasons = list(map(str, staleness.recipe_changes(loaded.recipe, lock, project.root)))
-    except InputError as error:
-        reasons = [str(error).partition("\n")[0]]
-    if reasons:
-        more = f", and {len(reasons) - 1} more" if len(reasons) > 1 else ""
-        command = project.command_line("lock", name)
-        context.report.warn(
-            f"the recipe has changed since it was locked: {reasons[0]}{more}. `{command}` updates the lock"
-        )
-        return
-    folders = [project.root / p.location for each in lock.platforms.values() for p in each.pip if p.is_folder]
-    declarations = (folder / each for folder in folders for each in DECLARING_FILES)
-    remember_agreement(context, name, [*read, *declarations])

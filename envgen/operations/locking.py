@@ -14,14 +14,8 @@ from envgen.model.lock import Solution
 from envgen.model.recipe import Recipe
 from envgen.native import receipt
 from envgen.operations.inspecting import changes_between, packages_of
-from envgen.operations.project_files import (
-    copy_builtin,
-    earlier_locks,
-    platforms_to_lock,
-    read_recipe,
-    recipe_name,
-    write_lock,
-)
+from envgen.operations.lock_files import earlier_locks, platforms_to_lock, write_lock
+from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_name
 from envgen.results import LockResult
 from envgen.solve.locking import LockRequest, make_lock
 

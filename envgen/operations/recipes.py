@@ -13,15 +13,9 @@ from envgen.lock import generated
 from envgen.lock.previous import merged_pins
 from envgen.model.lock import Inputs
 from envgen.model.recipe import Recipe
-from envgen.operations.project_files import (
-    copy_builtin,
-    current_lock,
-    earlier_locks,
-    platforms_to_lock,
-    read_recipe,
-    recipe_name,
-    write_recipe,
-)
+from envgen.operations.freshness import current_lock
+from envgen.operations.lock_files import earlier_locks, platforms_to_lock
+from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_name, write_recipe
 from envgen.plan import inputs, planning
 from envgen.project import Project
 from envgen.results import RecipeInfo

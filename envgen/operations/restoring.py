@@ -15,9 +15,9 @@ from envgen.install.bundle import Bundle
 from envgen.install.restore_plan import RestoreRequest
 from envgen.lock.graph import select_groups
 from envgen.operations.environments import RestoreOptions, if_up_to_date
-from envgen.operations.inspecting import warn_of_recipe_changes
+from envgen.operations.freshness import warn_of_recipe_changes
+from envgen.operations.lock_files import read_lock, write_lock
 from envgen.operations.names import lock_name, name_of_environment
-from envgen.operations.project_files import read_lock, write_lock
 from envgen.results import RemoveResult
 from envgen.system import host
 from envgen.system.platform import host_platform

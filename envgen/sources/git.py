@@ -6,10 +6,9 @@ import os
 import re
 from pathlib import Path
 
-from envgen.errors import EnvgenError, InputError
+from envgen.errors import EnvgenError
 from envgen.files import digest
 from envgen.formats.requirements import split_git
-from envgen.process import Processes
 from envgen.sources.client import Sources
 from envgen.sources.endpoint import basic_authorization
 
@@ -81,12 +80,3 @@ class Repository:
             self._context.processes.output(["git", "remote", "remove", "origin"], failure, env=env, cwd=into)
             update = ["submodule", "update", "-q", "--init", "--recursive"]
             self._context.processes.output(["git", "-c", origin, *update], failure, env=env, cwd=into)
-
-
-def file_at(processes: Processes, revision: str, path: Path) -> str | None:
-    """A file as the project's own repository has it at a revision; None if it is not in that revision."""
-    verify = ["git", "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}"]
-    if not (commit := processes.run(verify, cwd=path.parent).stdout.strip()):
-        raise InputError(f"git knows no revision `{revision}` here", "give a commit, branch or tag of this project")
-    done = processes.run(["git", "show", f"{commit}:./{path.name}"], cwd=path.parent)
-    return None if done.returncode else done.stdout

@@ -33,7 +33,7 @@ class Http:
         self._lock = threading.Lock()
 
     def _connected(self) -> Transport:
-        from envgen.sources.transport import Transport
+        from envgen.sources.transport import Transport  # noqa: PLC0415 - a restore from the cache needs no network
 
         if self._context.offline:
             raise EnvgenError("this needs the network", "run it without --offline")

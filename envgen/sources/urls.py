@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import re
@@ -21,7 +22,7 @@ MIRROR_TOKEN = "${MIRROR_TOKEN}"
 
 
 def public_index() -> str:
-    from pypi_simple import PYPI_SIMPLE_ENDPOINT
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT  # noqa: PLC0415 - slow to load, and rarely needed
 
     return PYPI_SIMPLE_ENDPOINT.rstrip("/")
 
@@ -36,12 +37,23 @@ def public_channel(name: str) -> str:
 class Urls:
     def __init__(self, context: LocalContext) -> None:
         self._root = context.project.root
+        self._cache = context.cache
         self._environ = context.settings.environ
         self._secrets = context.secrets
 
     @functools.cached_property
     def network(self) -> NetworkSettings:
         return config.read(self._environ)
+
+    @functools.cached_property
+    def default_index(self) -> str:
+        """Kept in the cache, since loading the library that knows it takes a tenth of a warm lock."""
+        known = self._cache.get("default-index")
+        if not isinstance(known, str):
+            known = public_index()
+            with contextlib.suppress(OSError):
+                self._cache.put(known, "default-index")
+        return known
 
     def _expand(self, text: str) -> str:
         """Fill in each `${NAME}`. Inside a login the value is escaped, so any password will do."""
@@ -81,12 +93,12 @@ class Urls:
         return Endpoint(label, url, login or self._stored_login(url), connection, self._secrets, text, private)
 
     def _stored_login(self, url: str) -> Login | None:
-        from requests.utils import get_netrc_auth
+        import requests  # noqa: PLC0415 - a restore from the cache needs no network
 
         for known in map(os.path.expandvars, self.network.urls_with_logins):
             if "@" in known and origin_of(known) == origin_of(url):
                 return split_login(known, self._secrets)[1]
-        if login := get_netrc_auth(url):
+        if login := requests.utils.get_netrc_auth(url):
             self._secrets.add(login[1])
         return login
 
@@ -116,7 +128,7 @@ class Urls:
         """An index, a find-links page or a single file."""
         url = name
         if name == DEFAULT_INDEX:
-            url = self._braced(self.network.index_mirror) or public_index()
+            url = self._braced(self.network.index_mirror) or self.default_index
         return self._endpoint(name, url, self.network.pip_connection)
 
     def for_export(self, endpoint: Endpoint) -> str:
