@@ -78,7 +78,9 @@ class Tool:
         results = []
         for _ in range(REPEATS.get(step, 1) if self.run else 1):
             if "cache" in step:
-                self.delete(self.prefix, *[self.lock_file] * locking, *["cache"] * ("empty" in step))
+                self.delete(
+                    self.prefix, *([self.lock_file] if locking else []), *(["cache"] if "empty" in step else [])
+                )
             results.append(self.call(command))
         return results
 

@@ -18,7 +18,7 @@ def blank_literals(text: str) -> str:
 
 
 def holds_secret(text: str) -> bool:
-    """Whether an address in the text spells out a credential instead of naming a variable."""
+    """Whether a URL in the text spells out a credential instead of naming a variable."""
     return blank_literals(text) != text
 
 

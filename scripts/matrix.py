@@ -72,7 +72,9 @@ def stack_of(folder, name):
     versions = {package.name: package.version for package in solution.packages}
     parts = [f"Python {series(versions['python'])}"]
     for stack in solution.stacks:
-        parts += [f"{stack.package} {stack.version}", *[f"CUDA {stack.cuda} ({stack.cuda_from})"] * bool(stack.cuda)]
+        parts.append(f"{stack.package} {stack.version}")
+        if stack.cuda:
+            parts.append(f"CUDA {stack.cuda} ({stack.cuda_from})")
     shown = ("cudnn", "numpy", "protobuf", "keras", "torchvision")
     return ", ".join(parts + [f"{package} {versions[package]}" for package in shown if package in versions])
 

@@ -81,7 +81,7 @@ def _located(name: str, extras: tuple[str, ...], text: str) -> PipSpec:
         location = location.replace("\\", "/").strip()
         location = location if location.startswith((".", "/")) else f"./{location}"
     elif re.search(r"\s", location) or not re.match(r"(git\+(https?|ssh|file|git)|https?|git)://|(git\+)?\$", location):
-        raise InputError(f"`{location}` is not an address that envgen can fetch", "use `https://` or `git+https://`")
+        raise InputError(f"`{location}` is not a URL that envgen can fetch", "use `https://` or `git+https://`")
     elif location.startswith("git://"):
         location = f"git+{location}"
     if file_name(location).endswith(".whl"):
@@ -135,7 +135,7 @@ def _option(text: str) -> Option:
 def _unambiguous(spec: PipSpec, text: str, *, hashes: tuple[str, ...] = (), editable: bool = False) -> PipSpec:
     """Specs are stored as text, so one that would read back as something else is refused."""
     if spec.location and (_requirement(str(spec)) != spec or re.search(r"\s-", str(spec))):
-        raise InputError(f"`{text}` can be read in more than one way", "simplify the path or address")
+        raise InputError(f"`{text}` can be read in more than one way", "simplify the path or URL")
     return dataclasses.replace(spec, hashes=hashes, editable=editable)
 
 

@@ -73,16 +73,16 @@ def variable(name: str) -> str:
 def no_secret(text: str) -> str:
     if holds_secret(text):
         raise InputError(
-            "this address spells out a password or token, which would end up in the lock",
+            "this URL spells out a password or token, which would end up in the lock",
             "write `${NAME}` in its place and export NAME, or put the login in ~/.netrc",
         )
     return text
 
 
 def source(text: str) -> str:
-    """A channel or index: a name, an address or a folder."""
+    """A channel or index: a name, a URL or a folder."""
     if not no_secret(text).isprintable() or text[:1] in ("", "-") or (" " in text and text[0] not in "./"):
-        raise InputError(f"`{text}` is not one name or address", "give each a list item of its own")
+        raise InputError(f"`{text}` is not one name or URL", "give each a list item of its own")
     return text.rstrip("/") or text
 
 

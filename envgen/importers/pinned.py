@@ -33,7 +33,7 @@ def conda_package(
     imported: ImportedRecipe, url: str, hashes: Mapping[str, Any], depends: list[str], where: str
 ) -> CondaPackage:
     if not (parts := split_package_url(url)):
-        raise InputError("not the address of a Conda package")
+        raise InputError("not the URL of a Conda package")
     channel, subdir, name, version, build = parts
     imported.add_channel(channel, where)
     specs = tuple(map(matchspec.parse, sorted(depends)))

@@ -1,4 +1,4 @@
-"""Mends, with no network, what makes an old file fail or work on one machine only."""
+"""Fixes, with no network, what makes an old file fail or work on one machine only."""
 
 from __future__ import annotations
 

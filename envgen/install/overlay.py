@@ -47,7 +47,7 @@ def _install_without_python(target: Interpreter, wheel: Path) -> None:
                     (site / name).unlink()
             install_wheel(source, destination, {"INSTALLER": b"envgen\n"})
     except (ValueError, KeyError, OSError, zipfile.BadZipFile) as error:
-        raise EnvgenError(f"cannot install {wheel.name}: {error}", "mend the cause and run it again") from None
+        raise EnvgenError(f"cannot install {wheel.name}: {error}", "fix the cause and run it again") from None
 
 
 def install(context: Context, target: Interpreter, wheels: Sequence[Path], *, unpack_again: bool = False) -> bool:

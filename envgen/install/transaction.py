@@ -22,6 +22,8 @@ from envgen.reporting import Reporter
 
 _COPYING, _KEPT, _RETURNING = "copying", "kept", "returning"
 _KEPT_STAMP = "kept-stamp"
+# Older releases lock the same file.
+_LOCK_FILE = "turn"
 
 
 def delete(path: Path) -> None:
@@ -74,7 +76,7 @@ def lock(prefix: Path, report: Reporter) -> Iterator[None]:
     """Wait for other runs on this prefix, and undo what a killed one left half done."""
     stamp.check_ours(prefix)
     (prefix / STATE_DIR).mkdir(parents=True, exist_ok=True)
-    file_lock = FileLock(prefix / STATE_DIR / "turn")
+    file_lock = FileLock(prefix / STATE_DIR / _LOCK_FILE)
     try:
         file_lock.acquire(timeout=0)
     except Timeout:

@@ -48,7 +48,7 @@ def _source(reader: RecipeReader, text: str) -> tuple[str, str]:
     text = values.no_secret(text)
     if requirements.file_name(text).endswith(requirements.ARCHIVE_SUFFIXES):
         if is_url(text) and not re.fullmatch("[0-9a-f]{64}", requirements.fragment(text, "sha256")):
-            raise InputError("an archive by address is fixed only by its hash", "end it with `#sha256=...`")
+            raise InputError("an archive by URL is fixed only by its hash", "end it with `#sha256=...`")
         return reader.anchored(requirements.parse_spec(text), reader.path.parent).location, ""
     if not is_url(text):
         return f"git+{reader.relative(reader.find(text, reader.path.parent))}", ""

@@ -1,4 +1,4 @@
-"""Turns one recipe file into a `Recipe`, collecting_errors every mistake with its line."""
+"""Turns one recipe file into a `Recipe`, noting every mistake with its line."""
 
 from __future__ import annotations
 
@@ -164,7 +164,7 @@ class RecipeReader:
         elif name == "indexes" and item.lower() == DEFAULT_INDEX:
             item = DEFAULT_INDEX
         elif name == "indexes" and not is_url(item) and not item.startswith("/"):
-            raise InputError(f"`{item}` is not an index", f"give its address, or `{DEFAULT_INDEX}`")
+            raise InputError(f"`{item}` is not an index", f"give its URL, or `{DEFAULT_INDEX}`")
         if (name, item) != ("channels", "nodefaults"):
             self.add(name, item)
 
@@ -213,7 +213,7 @@ class RecipeReader:
             self.read_pip_option(parsed, line, into, chain)
             return
         if parsed.location and into == "constraints":
-            raise InputError("a constraint cannot be an address or path", "move it to `pip`")
+            raise InputError("a constraint cannot be a URL or path", "move it to `pip`")
         self.add(into, line.request(self.anchored(parsed, chain[-1].parent)))
 
     def read_pip_option(self, option: Option, line: _Line, into: str, chain: tuple[Path, ...]) -> None:

@@ -26,7 +26,7 @@ _WHEEL_FILE = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 class Candidates(Protocol):
     def versions(self, name: str) -> dict[str, bool]:
-        """Each version on offer, and whether it is yanked."""
+        """Each version that may be chosen, and whether it is yanked."""
 
     def needs(self, name: str, version: str) -> Dependencies | None:
         """None where the version proves unusable after all."""

@@ -35,7 +35,7 @@ class CondaCandidates:
         # Every distribution that Conda has provided in any round, with the package that last held it.
         self.owners: dict[str, CondaPackage] = {}
         self._current: dict[str, str] = {}
-        self._offered: dict[str, dict[str, str]] = {}
+        self._available: dict[str, dict[str, str]] = {}
         self._extras: dict[tuple[str, str], Dependencies] = {}
         self._exclusions: dict[tuple[str, str], list[PipSpec]] = {}
         self._lock = threading.Lock()
@@ -44,21 +44,21 @@ class CondaCandidates:
         for package in packages:
             for name in package.provides:
                 if name in self.owners and self.owners[name].name != package.name:
-                    self._offered.pop(name, None)
+                    self._available.pop(name, None)
                 self.owners[name] = package
         self._current = {name: version for package in packages for name, version in package.provides.items()}
 
     def current(self) -> dict[str, str]:
         return self._current
 
-    def offered(self, name: str) -> dict[str, str]:
+    def available(self, name: str) -> dict[str, str]:
         """The distribution's version under each of the Conda package's versions."""
         owner = self.owners[name]
         with self._lock:
-            if name not in self._offered:
-                self._offered[name] = self._look_up(owner, name)
-            self._offered[name][owner.version] = owner.provides[name]
-            return self._offered[name]
+            if name not in self._available:
+                self._available[name] = self._look_up(owner, name)
+            self._available[name][owner.version] = owner.provides[name]
+            return self._available[name]
 
     def _look_up(self, owner: CondaPackage, name: str) -> dict[str, str]:
         specs = [spec for spec in self.problem.specs + self.problem.constraints if spec.name == owner.name]
@@ -75,7 +75,7 @@ class CondaCandidates:
         return {package.version: found[name] for package, found in zip(packages, held, strict=True) if name in found}
 
     def versions(self, name: str) -> list[str]:
-        return sorted(set(self.offered(name).values()))
+        return sorted(set(self.available(name).values()))
 
     def needs(self, name: str, version: str) -> Dependencies:
         extras = self._extras.get((name, self.owners[name].sha256), Dependencies()).extras
@@ -92,7 +92,7 @@ class CondaCandidates:
 
     def meeting(self, name: str, demands: Iterable[PipSpec]) -> dict[str, str]:
         specs = list(demands)
-        return {key: version for key, version in self.offered(name).items() if all(s.allows(version) for s in specs)}
+        return {key: version for key, version in self.available(name).items() if all(s.allows(version) for s in specs)}
 
     def constraint(self, name: str, demands: Iterable[PipSpec]) -> CondaSpec:
         """pip's demands as a Conda constraint. Listing versions avoids translating between version schemes."""
@@ -104,7 +104,7 @@ class CondaCandidates:
     def withdraw(self, name: str, demands: Iterable[PipSpec]) -> None:
         """Conda cannot give any version that meets these demands."""
         for key in self.meeting(name, demands):
-            del self._offered[name][key]
+            del self._available[name][key]
 
     def keep_apart(self, name: str, demands: list[PipSpec], other: str, others: list[PipSpec]) -> None:
         """Conda can meet either set of demands, but not both."""

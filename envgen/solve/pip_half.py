@@ -104,7 +104,7 @@ class PipHalf:
         return self._needs[name, version]
 
     def needs(self, name: str, version: str) -> Dependencies | None:
-        """A requirement by address stays hidden until the package that has it is chosen, and it is read."""
+        """A requirement by URL stays hidden until the package that has it is chosen, and it is read."""
         if (declared := self._declared_needs(name, version)) is None:
             return None
 

@@ -60,7 +60,7 @@ def with_provides(context: Context, packages: Sequence[CondaPackage]) -> tuple[C
 
 
 def metadata_of(context: Context, package: CondaPackage, distribution: str) -> Metadata:
-    """Needed only to learn what a distribution's extras require."""
+    """Needed only to know what a distribution's extras require."""
     cache, key = context.cache, ("conda-metadata", package.sha256, distribution)
     if (text := cache.get(*key)) is None:
         text = ""

@@ -14,7 +14,7 @@ from envgen.sources.endpoint import basic_authorization
 
 
 class Repository:
-    """A bare copy in the cache. Neither it nor a checkout stores the address, which may hold a secret."""
+    """A bare copy in the cache. Neither it nor a checkout stores the URL, which may hold a secret."""
 
     def __init__(self, sources: Sources, location: str) -> None:
         self._context = sources.context
@@ -48,7 +48,7 @@ class Repository:
             ["git", "init", "--bare", "-q", self.folder], "cannot write to the cache", env=env
         )
         command = ["git", f"--git-dir={self.folder}", "fetch", "-q", "--force", "--no-write-fetch-head"]
-        hint = "check the address, the ref and the login"
+        hint = "check the URL, the ref and the login"
         self._context.processes.output(
             [*command, "--", endpoint.url, *refs], f"cannot fetch {self.label}", hint=hint, env=env
         )

@@ -60,7 +60,7 @@ class Indexes:
                 page = base if find_links else base.join(project, "")
                 found = _local_listing(page) if page.is_local else self._remote_listing(base, page, key[1])
                 if found is None and (find_links or (base.is_local and not base.path.is_dir())):
-                    raise EnvgenError(f"there is nothing at {base.described}", "check the address")
+                    raise EnvgenError(f"there is nothing at {base.described}", "check the URL")
                 self._listings[key] = found
             return self._listings[key]
 

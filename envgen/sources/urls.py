@@ -115,7 +115,7 @@ class Urls:
             if not settings.default_channels:
                 raise InputError(
                     "`defaults` stands for whatever a Conda installation says it does, and none here says",
-                    "use conda-forge, give the channel's address, or set `default_channels` in .condarc",
+                    "use conda-forge, give the channel's URL, or set `default_channels` in .condarc",
                 )
             url = settings.default_channels[0]
         elif settings.channel_alias:

@@ -69,7 +69,7 @@ def _record(cache: Cache, cached: CachedPackage) -> rattler.RepoDataRecord:
 
 
 def _name_origin(path: Path, package: CondaPackage, channel: str) -> None:
-    """rattler records where it read a package from, where conda expects the channel's address and the hash."""
+    """rattler records where it read a package from, where conda expects the channel's URL and the hash."""
     text = path.read_text("utf-8")
     entry = f'"url": {json.dumps(f"{channel}/{package.subdir}/{package.file}")}'
     if f'"{package.sha256}"' not in text:

@@ -14,7 +14,7 @@ fail() {
   exit 1
 }
 
-# Unpacks one of NVIDIA's archives into lib, lib64 and include, which releases look in by turns.
+# Unpacks one of NVIDIA's archives into lib, lib64 and include, since releases differ in which they look in.
 unpack() {
   local archive=$1 library=$2 home=$3 found
   mkdir -p "$home/archive"

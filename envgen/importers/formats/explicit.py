@@ -26,7 +26,7 @@ def read(imported: ImportedRecipe, source: Source) -> None:
             imported.add_channel(parts[0], where)
             imported.add_conda("=".join(parts[2:]), where)
         elif line and not line.startswith(("#", "@EXPLICIT")):
-            imported.put_aside("unreadable", line, "not the address of a Conda package", where)
+            imported.put_aside("unreadable", line, "not the URL of a Conda package", where)
 
 
 FORMAT = ImportFormat("an explicit list", recognizes, read, order=30)

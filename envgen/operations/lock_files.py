@@ -1,0 +1,60 @@
+"""Reads and writes a project's locks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from envgen.context import Context
+from envgen.errors import InputError
+from envgen.files import display_path, replace_files
+from envgen.formats import values
+from envgen.formats.text import read_text
+from envgen.lock import file, generated
+from envgen.model.lock import Lock, Solution
+from envgen.model.recipe import Recipe
+from envgen.project import LOCK_FILE, Project
+from envgen.system.platform import host_platform
+
+
+def platform_of(lock: Lock, chosen: str | None) -> str:
+    """The chosen platform; else this machine's; else, for reading, the lock's first."""
+    if chosen:
+        return values.platform(chosen)
+    return host_platform() if host_platform() in lock.platforms else next(iter(lock.platforms))
+
+
+def parse_lock(context: Context, text: str, path: Path) -> Lock:
+    if text not in context.parsed_locks:
+        context.parsed_locks[text] = file.loads(text, display_path(path))
+    return context.parsed_locks[text]
+
+
+def read_lock(context: Context, name: str) -> Lock:
+    path = context.project.lock_file(name)
+    return parse_lock(context, read_text(path, file.MAX_LOCK_BYTES), path)
+
+
+def earlier_locks(context: Context, name: str, *, may_discard: bool = False) -> list[Lock]:
+    """The lock as it stands; or, after a conflicted merge, each side of it that can be read."""
+    path = context.project.lock_file(name)
+    sides = file.conflict_sides(read_text(path, file.MAX_LOCK_BYTES)) if path.exists() else []
+    locks = []
+    for side in sides:
+        try:
+            locks.append(parse_lock(context, side, path))
+        except InputError as error:
+            if isinstance(error, file.NewerFormat) or not (may_discard or len(sides) > 1):
+                raise
+            context.report.warn(f"{error.where}: {error.message}; its pins are not kept")
+    return locks
+
+
+def write_lock(project: Project, name: str, lock: Lock) -> None:
+    folder = project.lock_dir(name)
+    texts = {LOCK_FILE: file.dumps(lock), **generated.all_files(name, lock)}
+    replace_files(folder, {**dict.fromkeys(generated.present_in(folder)), **texts})
+
+
+def platforms_to_lock(recipe: Recipe, previous: Mapping[str, Solution]) -> tuple[str, ...]:
+    return recipe.platforms or tuple(sorted(previous)) or (host_platform(),)
