@@ -122,7 +122,6 @@ def test_the_first_index_that_has_a_name_wins(project, registry, serve):
     assert (project.versions(), private.faults["/public/"]) == ({"ours": "pip 1.0", "public": "pip 1.0"}, [])
 
 
-@pytest.mark.xfail(reason="the 404 of the index's front page, asked for next, is reported in its place", strict=True)
 def test_an_index_that_forbids_a_name_is_said_to(project, serve):
     private = serve()
     private.wheel("ours", "1.0")

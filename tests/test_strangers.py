@@ -100,7 +100,6 @@ def test_a_package_cannot_write_outside(project, registry, tmp_path, format):
         assert (project.prefix / "share/harmless").read_text() == "x"
 
 
-@pytest.mark.xfail(reason="a listed path is followed out of the prefix if its source exists", strict=True)
 def test_a_package_cannot_write_outside_by_way_of_its_own_folder(project, registry):
     """In the cache, the second path names the package's own file. From the prefix, it names a neighbour."""
     registry.conda("evil", "1", files={"payload": "x", "../evil-1-0/payload": "x"})
@@ -110,7 +109,6 @@ def test_a_package_cannot_write_outside_by_way_of_its_own_folder(project, regist
     assert (result.code, "../evil-1-0/payload" in result.err) == (1, True)
 
 
-@pytest.mark.xfail(reason="rattler panics, and the process aborts with no message of envgen's", strict=True)
 def test_a_package_that_lists_an_absolute_path_is_refused(project, registry, tmp_path):
     registry.conda("evil", "1", files={f"{tmp_path}/escape": "x"})
     project.lock("conda: [evil]\n")

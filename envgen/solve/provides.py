@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import json
 import re
 from collections.abc import Sequence
 
@@ -26,8 +25,7 @@ def _holds_python_code(package: CondaPackage) -> bool:
 def _metadata_folders(context: Context, package: CondaPackage) -> list[str]:
     found: list[str] | None = context.cache.get("entries", package.sha256)
     if found is None:
-        text = conda_archives.read_file(context.sources, package, "info/paths.json", "info/files")
-        paths = [each["_path"] for each in json.loads(text)["paths"]] if text[:1] == "{" else text.splitlines()
+        paths = conda_archives.listed_paths(context.sources, package)
         found = sorted({entry[0] for path in paths if (entry := _ENTRY.match(path))})
         context.cache.put(found, "entries", package.sha256)
     return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import tarfile
 import zipfile
 from collections.abc import Sequence
@@ -16,6 +17,10 @@ from envgen.sources import remote_zip
 from envgen.sources.client import Sources
 
 
+def _invalid(file: str) -> EnvgenError:
+    return EnvgenError(f"{file} is not a valid Conda package", "ask for another build of it")
+
+
 def _read(file: str, paths: Sequence[str], archive: IO[bytes]) -> str:
     in_info = paths[0].startswith("info/")
     found = {}
@@ -27,17 +32,34 @@ def _read(file: str, paths: Sequence[str], archive: IO[bytes]) -> str:
             if paths[0] in found or (found and is_past_info):
                 break
     except (zipfile.BadZipFile, tarfile.TarError, LookupError, EOFError):
-        raise EnvgenError(f"{file} is not a valid Conda package", "ask for another build of it") from None
+        raise _invalid(file) from None
     return next((found[path] for path in paths if path in found), "")
 
 
 def read_file(sources: Sources, package: CondaPackage, *paths: str) -> str:
     """The first of these files that the package has, or else nothing."""
-    endpoint, read = sources.packages.locate(package), functools.partial(_read, package.file, paths)
-    is_here = endpoint.is_local or sources.context.cache.find_file(package.sha256, package.file)
-    if is_here or package.file.endswith(".conda"):
+    read = functools.partial(_read, package.file, paths)
+    if cached := sources.context.cache.find_file(package.sha256, package.file):
+        with cached.open("rb") as archive:
+            return read(archive)
+    endpoint = sources.packages.locate(package)
+    if endpoint.is_local or package.file.endswith(".conda"):
         return remote_zip.read_part(sources, endpoint, package.file, package.sha256, package.size, read)
     # A `.tar.bz2` can only be read from its start, so the download is dropped once the file has come by.
     return sources.http.fetch(
         endpoint, package.file, lambda response: read(cast(Any, response.raw)), {"Accept-Encoding": "identity"}
     )
+
+
+def listed_paths(sources: Sources, package: CondaPackage) -> list[str]:
+    """The paths that a package says it installs."""
+    return parse_paths(package, read_file(sources, package, "info/paths.json", "info/files"))
+
+
+def parse_paths(package: CondaPackage, text: str) -> list[str]:
+    if not text.lstrip().startswith("{"):
+        return text.splitlines()
+    try:
+        return [str(each["_path"]) for each in json.loads(text)["paths"]]
+    except (ValueError, KeyError, TypeError):
+        raise _invalid(package.file) from None

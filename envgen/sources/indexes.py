@@ -82,7 +82,10 @@ class Indexes:
             # An index kept in a storage bucket says 403 for a name that it lacks. Any other refusal must not
             # count as absence, or a public package could stand in for a private one.
             if refusal.status == 403 and project and not base.login:
-                front = self._http.fetch(base.join(""), what, lambda response: response.text)
+                try:
+                    front = self._http.fetch(base.join(""), what, lambda response: response.text)
+                except HttpStatusError:
+                    raise refusal from None
                 if "href" in front and f"{project}/" not in front.lower().replace("_", "-"):
                     return None
             raise
