@@ -5,6 +5,8 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING
 
+from envgen.version import __version__
+
 if TYPE_CHECKING:
     from envgen import results
     from envgen.environment import Environment
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
     from envgen.results import VerificationFailed
     from envgen.workspace import Workspace
 
-__version__ = "0.1.0"
 
 __all__ = [
     "EnvgenError",
@@ -23,6 +24,7 @@ __all__ = [
     "Unsolvable",
     "VerificationFailed",
     "Workspace",
+    "__version__",
     "results",
 ]
 

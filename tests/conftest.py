@@ -2,6 +2,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -21,6 +22,8 @@ from envgen.system.platform import host_platform
 REPOSITORY = Path(__file__).resolve().parent.parent
 MACHINE = dict(os.environ)
 ENVGEN = [sys.executable, "-m", "envgen"]
+# A crash exits with 1 like any failure, so every run is checked for this.
+UNEXPECTED = "error: unexpected"
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -52,6 +55,7 @@ class Project:
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
         self.said = []
+        self.may_crash = False
 
     def __call__(self, *arguments, code=0):
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
@@ -65,6 +69,7 @@ class Project:
             os.chdir(before)
         result = Result(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
         self.said += [result.out, result.err]
+        assert self.may_crash or UNEXPECTED not in result.err, result.err
         assert code is None or result.code == code, result.out + result.err
         return result
 
@@ -75,6 +80,7 @@ class Project:
     def spawn(self, *arguments, code=0, stdin="", **options):
         process = self.start(*arguments, stdin=subprocess.PIPE, **options)
         out, err = process.communicate(stdin)
+        assert UNEXPECTED not in err, err
         assert code is None or process.returncode == code, out + err
         return Result(process.returncode, out, err)
 
@@ -160,6 +166,20 @@ def registry(serve, tmp_path, monkeypatch):
 @pytest.fixture
 def project(registry, tmp_path):
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def extended(project, tmp_path, monkeypatch):
+    """Adds files to a copy of envgen, which `project.spawn` then runs. No existing file may be replaced."""
+    package = tmp_path / "copy/envgen"
+    shutil.copytree(REPOSITORY / "envgen", package, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setenv("PYTHONPATH", str(package.parent))
+
+    def add(path, text):
+        assert not (package / path).exists()
+        return project.write(package / path, text)
+
+    return add
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 """What a release made still works: files of every format, and the locks, bundles and environments of its code.
 
-The files in `formats/` are never regenerated.
+The files in `released/` are never regenerated.
 """
 
 import io
@@ -21,7 +21,7 @@ from envgen.lock import file
 
 @pytest.mark.parametrize("number", range(1, file.FORMAT + 1))
 def test_a_lock_of_each_format_opens_with_nothing_lost(number):
-    path = Path(__file__).with_name("formats") / f"{number}.lock"
+    path = Path(__file__).with_name("released") / f"{number}.lock"
     written, lock = yaml.safe_load(path.read_text()), file.read(path)
     assert written["format"] == number
     assert written["platforms"]

@@ -20,6 +20,7 @@ def test_the_main_job_from_a_built_wheel(real, tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", tmp_path, REPOSITORY], check=True)
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     subprocess.run([tmp_path / "venv/bin/pip", "install", "-q", *tmp_path.glob("*.whl")], check=True)
+    assert list((tmp_path / "venv").glob("lib/*/site-packages/envgen/py.typed"))
     created = subprocess.run(
         [tmp_path / "venv/bin/envgen", "create", "tf23-cuda10"], cwd=real.root, capture_output=True, text=True
     )

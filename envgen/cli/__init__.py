@@ -13,10 +13,10 @@ from typing import NoReturn
 
 import click
 
-from envgen import __version__
 from envgen.cli.common import Invocation, examples, verbose_option
 from envgen.errors import EnvgenError, from_os_error
 from envgen.redaction import blank_literals
+from envgen.version import __version__
 
 # Each command's module and function, in the order of the help. A module loads when one of its commands is used.
 _COMMANDS = {

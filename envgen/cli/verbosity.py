@@ -6,9 +6,9 @@ import logging
 import sys
 import traceback
 
-from envgen import __version__
 from envgen.cli.display import PlainConsole
 from envgen.log import LOGGER_NAME
+from envgen.version import __version__
 
 
 class Verbosity(logging.Handler):

@@ -6,55 +6,29 @@ import contextlib
 import glob
 import json
 import shutil
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from installer import install as install_wheel
-from installer.destinations import SchemeDictionaryDestination
-from installer.sources import WheelFile
 from packaging.version import Version
 
 from envgen.backends import uv
 from envgen.context import Context
-from envgen.errors import EnvgenError
 from envgen.files import write_text
 from envgen.formats.requirements import fragment, split_git
 from envgen.install.contents import Distribution
-from envgen.install.stamp import site_packages
 from envgen.model.interpreter import Interpreter
 from envgen.model.packages import PipPackage
-from envgen.model.versions import series
-
-
-def _install_without_python(target: Interpreter, wheel: Path) -> None:
-    """Without starting the environment's Python, as uv would. The files are copies, not links."""
-
-    prefix, python = target.prefix, f"python{series(target.version)}"
-    site = next(iter(site_packages(prefix)), prefix / "lib" / python / "site-packages")
-    headers = prefix / "include" / python / wheel.name.partition("-")[0]
-    places = {"purelib": site, "platlib": site, "scripts": prefix / "bin", "data": prefix, "headers": headers}
-    destination = SchemeDictionaryDestination(
-        {name: str(path) for name, path in places.items()}, str(target.python), "posix", overwrite_existing=True
-    )
-    try:
-        with WheelFile.open(wheel) as source:
-            for (name, _, _), _, _ in source.get_contents():
-                if name.startswith("/") or ".." in name.split("/"):
-                    raise ValueError(f"{name} leads outside the environment")
-                # Writing over a hard link would change the cache's copy too.
-                if (site / name).is_file():
-                    (site / name).unlink()
-            install_wheel(source, destination, {"INSTALLER": b"envgen\n"})
-    except (ValueError, KeyError, OSError, zipfile.BadZipFile) as error:
-        raise EnvgenError(f"cannot install {wheel.name}: {error}", "fix the cause and run it again") from None
 
 
 def install(context: Context, target: Interpreter, wheels: Sequence[Path], *, unpack_again: bool = False) -> bool:
     """Install wheels from the cache. Says whether they were unpacked afresh, as after uv finds its copy damaged."""
-    if not wheels or not target.may_run or Version(target.version) < uv.OLDEST_PYTHON:
+    if not wheels:
+        return True
+    if not target.may_run or Version(target.version) < uv.OLDEST_PYTHON:
+        from envgen.install.plain_wheels import install_plainly  # noqa: PLC0415 - rarely needed
+
         for wheel in wheels:
-            _install_without_python(target, wheel)
+            install_plainly(target, wheel)
         return True
     try:
         uv.install(context, target, wheels, unpack_again=unpack_again)

@@ -7,9 +7,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from envgen import __version__
 from envgen.errors import EnvgenError, InputError
 from envgen.files import digest, display_path, write_text
+from envgen.version import __version__
 
 STATE_DIR = ".envgen-state"
 

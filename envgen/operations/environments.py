@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from envgen import __version__
 from envgen.context import Context
 from envgen.environment import Environment
 from envgen.files import display_path, sha256_of
 from envgen.install import stamp
 from envgen.operations.names import lock_name, name_of_environment
 from envgen.project import Project
+from envgen.version import __version__
 
 
 class RestoreOptions(NamedTuple):

@@ -13,11 +13,11 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from envgen import __version__
 from envgen.log import Log
 from envgen.sources.config import Connection
 from envgen.sources.endpoint import Endpoint, origin_of
 from envgen.sources.faults import TransientFault, UntrustedCertificate
+from envgen.version import __version__
 
 T = TypeVar("T")
 

@@ -15,13 +15,13 @@ import tomli_w
 from rattler.exceptions import GatewayError, SolverError
 from rattler.networking import Client
 
-from envgen import __version__
 from envgen.backends.problems import CondaProblem, NoSolution
 from envgen.backends.rattler.calls import call, on_one_line
 from envgen.backends.rattler.records import ChannelRecord
 from envgen.backends.rattler.specs import compiled
 from envgen.errors import EnvgenError
 from envgen.model.requirements import CondaSpec
+from envgen.version import __version__
 
 _MOST_REQUESTS = 32
 

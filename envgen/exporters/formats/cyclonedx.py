@@ -6,13 +6,13 @@ import json
 from pathlib import Path
 from urllib.parse import quote
 
-from envgen import __version__
 from envgen.exporters.export import Export
 from envgen.exporters.table import TextFormat
 from envgen.lock import generated
 from envgen.lock.graph import Graph
 from envgen.model.packages import CondaPackage, Package
 from envgen.model.recipe import DEFAULT_INDEX
+from envgen.version import __version__
 
 
 def _purl(package: Package) -> str:

@@ -7,7 +7,13 @@ import subprocess
 from urllib.parse import quote
 
 import pytest
+import requests
 from registry import Registry, source_files, wheel_bytes, write_files
+
+from envgen.context import operation
+from envgen.project import Project as Home
+from envgen.reporting import Reporter
+from envgen.sources.relay import Relay, placeholder_url
 
 PASSWORD, TOKEN = "s3cr3t/p@ss:w0rd", "tok_9f8e7d6c5b4a"
 
@@ -42,7 +48,8 @@ def test_logins_and_tokens_from_variables_reach_no_file_or_message(
     assert "PASSWORD is not set" in project.lock(recipe, code=2).err
     monkeypatch.setenv("PASSWORD", PASSWORD)
     monkeypatch.setenv("TOKEN", TOKEN)
-    project.create(recipe)
+    project.recipe(recipe)
+    assert "repodata.json: 200" in project("create", "-vv").err
     assert project.python("import lib, tool, built; print(lib.owner)") == "conda"
     assert_no_secret(project, tmp_path)
 
@@ -68,8 +75,8 @@ def test_netrc_and_mirror_settings_carry_logins(project, registry, serve, tmp_pa
     project.write(tmp_path / "home/.config/pip/pip.conf", f"[global]\nindex-url = {mirror.url}/simple\n")
     project("cache", "clean")
     registry.requests.clear()
-    project("restore")
-    project("lock", "--update-all")
+    project("restore", "-vv")
+    project("lock", "--update-all", "-vv")
     assert (project.files(), registry.requests) == (before, [])
     mirror.faults["repodata.json"] = [404] * 9
     assert "404" in project("lock", code=1).err.partition("cannot read a Conda channel")[2]
@@ -224,3 +231,53 @@ def test_editable_path_stays_relative_and_live(project, registry):
     with (project.root / "my code/pyproject.toml").open("a") as file:
         file.write('[project]\ndependencies = ["more"]\n')
     assert "may have changed" in project("lock", "--check", code=1).err
+
+
+def test_the_machines_proxy_variable_serves_both_halves(project, registry, serve, monkeypatch):
+    proxy = serve()
+    proxy.mirror(stock(registry))
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    recipe = "channels: [team, conda-forge]\nconda: [lib]\npip: [tool]\n"
+    project.lock(recipe)
+    assert (registry.requests, "/team/noarch/repodata.json" in proxy.requests) == ([], True)
+    proxy.requests.clear()
+    monkeypatch.setenv("NO_PROXY", "*")
+    project.lock(recipe)
+    assert (proxy.requests, "/team/noarch/repodata.json" in registry.requests) == ([], True)
+
+
+@pytest.mark.parametrize("fault", ["drop", "truncate", 503])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/conda-forge/noarch/repodata.json",
+        "/conda-forge/noarch/lib-1.0-0.tar.bz2",
+        "/simple/tool/",
+        "/files/tool-1.0-py3-none-any.whl",
+    ],
+)
+def test_a_lasting_fault_is_tried_only_as_often_as_the_setting_says(project, registry, monkeypatch, path, fault):
+    registry.ranges = False
+    registry.conda_python("lib", "1.0")
+    registry.wheel("tool", "1.0")
+    monkeypatch.setenv("ENVGEN_HTTP_RETRIES", "1")
+    registry.faults[path] = [fault] * 99
+    assert "tried 2 times" in project.lock("conda: [lib]\npip: [tool]\n", code=1).err
+    # A wheel is first asked for in part. A server that answers with the whole of it has not failed.
+    assert registry.requests.count(path) == 2 + (path.endswith(".whl") and fault == "truncate")
+
+
+def test_a_server_that_does_not_implement_shards(project, registry):
+    registry.faults["repodata_shards.msgpack.zst"] = [501] * 9
+    project.lock("")
+    assert registry.requests.count("/conda-forge/noarch/repodata_shards.msgpack.zst") == 1
+
+
+def test_the_relay_serves_no_one_without_its_key(project, registry):
+    with operation(Home(project.root), Reporter()) as context:
+        channel = context.sources.urls.channel("conda-forge")
+        relay, url = Relay(context, context.sources.http, [channel]), f"{placeholder_url(channel)}noarch/repodata.json"
+        with relay.running():
+            assert requests.get(url, proxies={"http": f"http://{relay.host}"}).status_code == 407
+            assert registry.requests == []
+            assert "packages" in requests.get(url, proxies={"http": relay.proxy_url}).json()

@@ -12,7 +12,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from conftest import ENVGEN, Project
+from conftest import ENVGEN, UNEXPECTED, Project
 from registry import source_files, write_files
 
 OLD, NEW = "conda: [lib=1]\npip: [tool==1.0]\n", "conda: [lib=2]\npip: [tool==2.0]\n"
@@ -52,6 +52,7 @@ def interruptions(project, number, *arguments, stride=1):
         command = [sys.executable, "-c", SIGNAL_AT, str(point), str(number), *arguments]
         done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
         assert "Traceback" not in done.stderr
+        assert UNEXPECTED not in done.stderr
         if done.returncode == 0:
             assert point > 2
             return
@@ -217,7 +218,7 @@ def test_a_read_only_project(app):
         envgen restore -p ../env; envgen verify -p ../env; envgen run -- python -c '{VERSIONS}'; ! envgen restore""",
     )
     assert "Read-only file system" in said
-    assert "Traceback" not in said
+    assert UNEXPECTED not in said
 
 
 @pytest.mark.parametrize("fault", ["drop", "truncate", "stall", 429, 500, 503])

@@ -230,3 +230,31 @@ def test_a_file_with_no_package_is_refused(project, data):
     (project.root / "source").write_bytes(data)
     assert "no package could be read" in project("import", "source", "--name", "app", code=2).err
     assert project.files("recipes") == {}
+
+
+def test_a_new_format_is_one_new_module(project, extended):
+    extended(
+        "importers/formats/shopping.py",
+        """\
+        from envgen.importers.table import ImportFormat
+
+        def read(imported, source):
+            for name in source.text.split()[1:]:
+                imported.add_pip(name, str(source.path), source.path.parent)
+
+        FORMAT = ImportFormat("a shopping list", lambda source: source.text.startswith("BUY "), read)
+        """,
+    )
+    project.write("list", "BUY flask rich\n")
+    assert "Read list as a shopping list." in project.spawn("import", "list", "--name", "app").out
+    assert yaml.safe_load((project.root / "recipes/app.yml").read_text())["pip"] == ["flask", "rich"]
+
+
+def test_only_the_pin_that_is_refused_is_dropped_from_a_line(project):
+    text = "platforms: [linux-64]\ndependencies: [numpy, cudatoolkit=11.2, {pip: [tensorflow==2.4.1]}]\n"
+    assert bring(project, text)[0]["conda"] == ["numpy"]
+
+
+def test_a_stub_release_and_an_unsupported_python_are_replaced(project):
+    text = "platforms: [linux-64]\ndependencies: [python=3.6, {pip: [tensorflow-gpu==2.12.0]}]\n"
+    assert bring(project, text)[0] == {"platforms": ["linux-64"], "pip": ["tensorflow==2.12.0"]}

@@ -235,3 +235,18 @@ def test_spark_executors_import_from_an_archive(real):
     }
     said = real.spawn("run", "driver", "--", *submit, env=os.environ | pythons | {"SPARK_SCALA_VERSION": "2.12"}).out
     assert "RESULT {('activated', True, 6)}" in said
+
+
+def test_a_new_format_is_one_new_module(app, extended):
+    extended(
+        "exporters/formats/name_list.py",
+        """\
+        from envgen.exporters.table import TextFormat
+
+        FORMAT = TextFormat(lambda export, path: " ".join(package.name for package in export.solution.pip))
+        """,
+    )
+    assert "name-list" in app.spawn("export", "--help").out
+    assert app.spawn("export", "--format", "name-list", "-o", "-").out == "built dep tool"
+    app.spawn("export", "--format", "name-list", "-o", "names.txt")
+    assert (app.root / "names.txt").read_text() == "built dep tool"

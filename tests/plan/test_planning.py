@@ -6,6 +6,7 @@ from registry import SERIES
 from envgen.errors import InputError
 from envgen.frameworks import catalog
 from envgen.plan import planning
+from envgen.plan.refusals import Refusal, StubRelease, UnsupportedPython
 from envgen.project import Project
 from envgen.recipe.load import load
 
@@ -199,3 +200,22 @@ def test_two_copies_of_cuda_are_never_silent(project, registry):
     registry.wheel("torch", "1.12.1")
     for recipe in ("pip: [torch==1.12.1, tensorflow==2.8.0]", "pip: [torch==1.12.1]\nconda: [cudatoolkit=11.2]"):
         assert "more than one copy of CUDA" in project.lock(f"{recipe}\nplatforms: [linux-64]\n").err
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "culprit"),
+    [
+        ("pip: [tensorflow==2.3.0]\npython: 3.9", UnsupportedPython, "python=3.9"),
+        ("pip: [tensorflow-gpu==2.12.0]", StubRelease, "tensorflow-gpu==2.12.0"),
+        ("{conda: [numpy, cudatoolkit=11.2], pip: [tensorflow==2.4.1]}", Refusal, "cudatoolkit=11.2"),
+    ],
+)
+def test_a_refusal_holds_the_request_that_is_in_the_way(plan, text, kind, culprit):
+    with pytest.raises(Refusal) as raised:
+        plan(text)
+    assert (type(raised.value), str(raised.value.request.spec)) == (kind, culprit)
+
+
+def test_a_pin_with_a_local_version_inside_a_bound_does_not_overrule_it(plan):
+    spec = plan("pip: [torch==1.12.1+cu113, torchaudio==0.12.1+cu113]")
+    assert (spec.warnings, "torchaudio<2.11" in specs(spec.bounds)) == ((), True)
