@@ -237,8 +237,8 @@ class Workspace:
         wanted = _names(compute_capabilities)
         with self._operation() as context:
             if python:
-                return operations.building.flags_of_python(context, os.fspath(python), framework, wanted)
-            return operations.building.flags(context, name, _resolved(prefix), framework, wanted)
+                return operations.flags.flags_of_python(context, os.fspath(python), framework, wanted)
+            return operations.flags.flags(context, name, _resolved(prefix), framework, wanted)
 
     def build(self, name: str | None = None, *, wheel: StrPath | None = None) -> results.BuildResult:
         """Build the recipe's source into a wheel, or take one that was built elsewhere, and lock it."""

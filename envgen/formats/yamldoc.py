@@ -170,8 +170,3 @@ _Dumper.add_representer(Text, _represent_text)
 def dump(data: object) -> str:
     """Block style, in the order given, one value a line."""
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
-
-
-def scalar(text: str) -> str:
-    """`text`, quoted if it needs to be, for a line written by hand."""
-    return dump([text]).removeprefix("- ").rstrip("\n")

@@ -1,47 +1,23 @@
-"""Native code: the flags for an extension, and wheels built from a recipe's source."""
+"""Builds a recipe's source into wheels, or writes the kit that does."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from envgen.context import Context
 from envgen.errors import InputError
 from envgen.exporters.export import Export
 from envgen.files import display_path
-from envgen.formats import values
-from envgen.install import launch
 from envgen.lock.previous import merged_pins
 from envgen.model.lock import Lock
 from envgen.model.recipe import Recipe, SourceBuild
 from envgen.native import kit, receipt, source_build
-from envgen.native.flags import flags_of, pick_stack
-from envgen.operations.checking import find_python
-from envgen.operations.environments import find_ready
-from envgen.operations.lock_files import earlier_locks, read_lock
+from envgen.operations.lock_files import earlier_locks
 from envgen.operations.locking import LockOptions, relock
 from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_name
 from envgen.project import Project
-from envgen.results import BuildResult, Flags
+from envgen.results import BuildResult
 from envgen.system.platform import host_platform
-from envgen.verify import probing
-from envgen.verify.probing import ProbeTarget
-
-
-def flags(
-    context: Context, name: str | None, prefix: Path | None, framework: str | None, capabilities: Sequence[str]
-) -> Flags:
-    wanted = values.compute_capabilities(capabilities)
-    environment = find_ready(context, name, prefix)
-    target = ProbeTarget(environment.python, launch.variables_in(context, environment.prefix), environment.prefix)
-    stacks = read_lock(context, environment.name).on(host_platform()).stacks
-    return flags_of(context, target, pick_stack(stacks, framework), wanted)
-
-
-def flags_of_python(context: Context, python: str, framework: str | None, capabilities: Sequence[str]) -> Flags:
-    wanted = values.compute_capabilities(capabilities)
-    target, stacks = probing.survey(context, find_python(context, python))
-    return flags_of(context, target, pick_stack(stacks, framework), wanted)
 
 
 def _recipe_with_build(context: Context, name: str, *, for_kit: bool) -> tuple[Recipe, SourceBuild]:
