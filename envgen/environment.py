@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from envgen.arguments import StrPath
 from envgen.context import operation
 from envgen.errors import InputError
 from envgen.install import launch
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     import subprocess
 
     from envgen.results import RestoreChanges
-
-StrPath = str | os.PathLike[str]
 
 
 class Launch(NamedTuple):
@@ -65,12 +64,19 @@ class Environment:
         """As `subprocess.run`, in the activated environment. By default the output is captured, as text."""
         import subprocess  # noqa: PLC0415 - `envgen run` starts no child
 
+        if options.get("shell") or options.get("executable"):
+            raise InputError("`run` takes neither `shell` nor `executable`", 'write it like ["sh", "-c", "a | b"]')
         started = self.command(args, env=env)
         if not options.keys() & {"stdout", "stderr"}:
             options.setdefault("capture_output", True)
-        options.setdefault("text", not isinstance(options.get("input"), bytes))
+        if "universal_newlines" not in options:
+            options.setdefault("text", not isinstance(options.get("input"), bytes))
         check = options.pop("check", False)
-        done = subprocess.run(started.args, env=started.env, check=False, **options)
+        try:
+            done = subprocess.run(started.args, env=started.env, check=False, **options)
+        except subprocess.TimeoutExpired as error:
+            error.cmd = list(args)
+            raise
         done.args = list(args)
         if check:
             done.check_returncode()

@@ -25,6 +25,9 @@ class LocalContext:
         self.offline = offline
         self.settings = Settings.read()
         self.secrets = Secrets()
+        for name, value in self.settings.environ.items():
+            if name.lower().endswith("_proxy"):
+                self.secrets.add_proxy(value)
         self.report = RedactingReporter(reporter, self.secrets)
         self.log = Log(self.secrets)
 

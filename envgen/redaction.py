@@ -33,6 +33,11 @@ class Secrets:
         if len(secret) >= _SHORTEST_SECRET:
             self._known.update((secret, quote(secret, safe=""), unquote(secret)))
 
+    def add_proxy(self, url: str) -> None:
+        """Blank a proxy's login, even where a character such as `/` in it makes the URL malformed."""
+        if login := re.match(r"(?:\w+://)?(.*:.*)@", url):
+            self.add(login[1])
+
     def redact(self, text: str) -> str:
         for secret in sorted(self._known, key=len, reverse=True):
             text = text.replace(secret, "***")

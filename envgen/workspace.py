@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from envgen import operations
+from envgen import arguments, operations
+from envgen.arguments import Names, StrPath
 from envgen.context import Context, operation
-from envgen.environment import Environment, StrPath
+from envgen.environment import Environment
 from envgen.errors import InputError
 from envgen.operations.environments import RestoreOptions
 from envgen.project import Project
@@ -18,20 +18,6 @@ from envgen.reporting import Reporter
 
 if TYPE_CHECKING:
     from envgen import results
-
-Names = str | Iterable[str]
-
-
-def _names(given: Names) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
-
-
-def _path(given: StrPath | None) -> Path | None:
-    return None if given is None else Path(given)
-
-
-def _resolved(given: StrPath | None) -> Path | None:
-    return None if given is None else Path(given).resolve()
 
 
 class Workspace:
@@ -42,9 +28,11 @@ class Workspace:
     """
 
     def __init__(self, path: StrPath | None = None, *, reporter: Reporter | None = None) -> None:
-        root = _resolved(path)
+        root = arguments.resolved(path)
         if root and not os.path.isdir(root):
             raise InputError(f"{root} is not a folder", "give the folder that holds recipes/ and locks/")
+        if not isinstance(reporter, Reporter | None):
+            raise InputError("`reporter` is not a Reporter", "give an instance of a subclass of envgen.Reporter")
         self._project = Project.at(root)
         self._reporter = Reporter() if reporter is None else reporter
 
@@ -76,9 +64,12 @@ class Workspace:
         extends: str | None = None,
     ) -> Path:
         """Write a new recipe, and return its path."""
-        keys = {"extends": extends, "python": python, "cuda": cuda}
+        given = {"extends": extends, "python": python, "cuda": cuda}
+        keys = {key: arguments.optional_text(value, key) for key, value in given.items()}
         with self._operation() as context:
-            return operations.recipes.new(context.project, name, keys, _names(conda), _names(pip))
+            return operations.recipes.new(
+                context.project, name, keys, arguments.names(conda, "conda"), arguments.names(pip, "pip")
+            )
 
     def generate(self, name: str | None = None) -> list[Path]:
         """Write `environment.yml` and `requirements.in` without solving, and return their paths."""
@@ -89,8 +80,11 @@ class Workspace:
         self, name: str, source: StrPath, *, channels: Names = (), as_of: str | None = None
     ) -> results.ImportResult:
         """Write a recipe from another tool's file, or from a live environment."""
+        as_of = arguments.optional_text(as_of, "as_of")
         with self._operation() as context:
-            return operations.importing.import_recipe(context, Path(source), name, _names(channels), as_of)
+            return operations.importing.import_recipe(
+                context, Path(source), name, arguments.names(channels, "channels"), as_of
+            )
 
     # Locks
 
@@ -104,7 +98,9 @@ class Workspace:
         run_scripts: bool = True,
     ) -> results.LockResult:
         """Write the lock, moving as little as possible."""
-        options = operations.locking.LockOptions(_names(update), update_all, engine or "", run_scripts)
+        options = operations.locking.LockOptions(
+            arguments.names(update, "update"), update_all, engine or "", run_scripts
+        )
         with self._operation() as context:
             return operations.locking.lock(context, name, options)
 
@@ -144,7 +140,9 @@ class Workspace:
         base_image: str | None = None,
     ) -> results.ExportResult:
         """Write the lock in another format. A text format needs no `output`: the result holds its text."""
-        options = operations.exporting.ExportOptions(format, _path(output), platform, _names(groups), base_image or "")
+        options = operations.exporting.ExportOptions(
+            format, arguments.path(output), platform, arguments.names(groups, "groups"), base_image or ""
+        )
         with self._operation() as context:
             return operations.exporting.export(context, name, options)
 
@@ -160,7 +158,7 @@ class Workspace:
         run_scripts: bool = True,
     ) -> Environment:
         """Lock if needed, restore, and verify. A failed check raises `VerificationFailed`; the environment stays."""
-        options = RestoreOptions(_resolved(prefix), _names(groups), run_code=run_scripts)
+        options = RestoreOptions(arguments.resolved(prefix), arguments.names(groups, "groups"), run_code=run_scripts)
         with self._operation() as context:
             return operations.creating.create(context, name, options, verify=verify)
 
@@ -176,7 +174,7 @@ class Workspace:
         run_scripts: bool = True,
     ) -> Environment:
         """Make the environment equal the lock. Never solves."""
-        options = RestoreOptions(_resolved(prefix), _names(groups), repair, run_scripts)
+        options = RestoreOptions(arguments.resolved(prefix), arguments.names(groups, "groups"), repair, run_scripts)
         with self._operation(offline=offline or bundle is not None) as context:
             if bundle is not None:
                 return operations.restoring.restore_bundle(context, name, options, Path(bundle))
@@ -186,12 +184,12 @@ class Workspace:
     def environment(self, name: str | None = None, *, prefix: StrPath | None = None) -> Environment:
         """An environment that has been restored already."""
         with self._operation() as context:
-            return operations.environments.find_ready(context, name, _resolved(prefix))
+            return operations.environments.find_ready(context, name, arguments.resolved(prefix))
 
     def remove(self, name: str | None = None, *, prefix: StrPath | None = None) -> results.RemoveResult:
         """Delete an environment. Its recipe and lock stay."""
         with self._operation() as context:
-            return operations.restoring.remove(context, name, _resolved(prefix))
+            return operations.restoring.remove(context, name, arguments.resolved(prefix))
 
     # Checks
 
@@ -200,7 +198,7 @@ class Workspace:
     ) -> results.Report:
         """Whether the environment equals the lock and computes correctly. A failed check raises nothing."""
         with self._operation() as context:
-            return operations.checking.verify(context, name, _resolved(prefix), run_code=run_scripts)
+            return operations.checking.verify(context, name, arguments.resolved(prefix), run_code=run_scripts)
 
     def verify_python(self, python: StrPath) -> results.Report:
         """The checks that need no lock, on an environment that envgen need not have made."""
@@ -218,8 +216,11 @@ class Workspace:
         platform: str | None = None,
     ) -> results.Report:
         """Whether this host, or one that the arguments describe, can run the stack."""
+        driver, glibc = arguments.optional_text(driver, "driver"), arguments.optional_text(glibc, "glibc")
         with self._operation() as context:
-            machine = operations.checking.described_host(driver, _names(compute_capabilities), glibc, avx)
+            machine = operations.checking.described_host(
+                driver, arguments.names(compute_capabilities, "compute_capabilities"), glibc, avx
+            )
             return operations.checking.doctor(context, name, platform, machine)
 
     # Native code
@@ -234,16 +235,16 @@ class Workspace:
         compute_capabilities: Names = (),
     ) -> results.Flags:
         """The flags that compile an extension against the stack, or against that of `python`."""
-        wanted = _names(compute_capabilities)
+        wanted = arguments.names(compute_capabilities, "compute_capabilities")
         with self._operation() as context:
             if python:
                 return operations.flags.flags_of_python(context, os.fspath(python), framework, wanted)
-            return operations.flags.flags(context, name, _resolved(prefix), framework, wanted)
+            return operations.flags.flags(context, name, arguments.resolved(prefix), framework, wanted)
 
     def build(self, name: str | None = None, *, wheel: StrPath | None = None) -> results.BuildResult:
         """Build the recipe's source into a wheel, or take one that was built elsewhere, and lock it."""
         with self._operation() as context:
-            return operations.building.build(context, name, _path(wheel))
+            return operations.building.build(context, name, arguments.path(wheel))
 
     def write_build_kit(self, name: str | None, folder: StrPath) -> results.BuildResult:
         """Write the script and Dockerfile that build TensorFlow."""

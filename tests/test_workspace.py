@@ -122,6 +122,12 @@ def test_an_environment_runs_commands(lab, project, tmp_path):
         environment.run(["false"], check=True)
     with pytest.raises(InputError, match="a list of words"):
         environment.run("python -V")
+    with pytest.raises(InputError, match="neither `shell`"):
+        environment.run(["python", "-V"], shell=True)
+    assert environment.run(["echo", "hi"], universal_newlines=False).stdout == b"hi\n"
+    with pytest.raises(subprocess.TimeoutExpired) as late:
+        environment.run(["sleep", "60"], timeout=0.01)
+    assert late.value.cmd == ["sleep", "60"]
     assert pickle.loads(pickle.dumps(environment)).run(["true"]).returncode == 0
     assert lab.restore(prefix=environment.prefix, groups=["dev"]).changes is None
     assert lab.restore(prefix=environment.prefix).changes.removed == ("tester",)
@@ -188,6 +194,12 @@ def test_no_secret_is_in_an_error_a_report_or_the_log(project, serve, monkeypatc
         (lambda lab: lab.export(format="bundle"), "needs a path"),
         (lambda lab: lab.restore(bundle=lab.root / "absent"), "absent"),
         (lambda lab: lab.import_recipe("other", lab.root / "absent"), "cannot be read"),
+        (lambda lab: lab.new("other", python=3.10), "`python` takes text, not float"),
+        (lambda lab: lab.new("other", pip={"tool": "1.0"}), "`pip` takes a list, not dict"),
+        (lambda lab: lab.lock(update=True), "`update` takes a list, not bool"),
+        (lambda lab: lab.doctor(driver=535), "`driver` takes text"),
+        (lambda lab: lab.doctor(compute_capabilities=[8.6]), "`compute_capabilities` takes text"),
+        (lambda lab: Workspace(lab.root, reporter=print), "is not a Reporter"),
         (lambda lab: lab.environment(), "there is no environment"),
         (lambda lab: lab.export(format="requirements", output=lab.root / "recipes/app.yml/below"), "app.yml"),
     ],
@@ -257,3 +269,30 @@ def test_the_manuals_examples_run(registry, tmp_path):
     assert done.returncode == 0, done.stderr
     expected = re.findall(r"(?m)print\(.*\)  # (.*)$", "\n".join(examples))
     assert expected and [line for line in expected if line not in done.stdout.splitlines()] == []
+
+
+def test_none_and_paths_will_do_in_a_list_and_a_dash_is_no_file(lab, project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    folder = write_files(project.root / "mine", source_files("mine", "1.0"))
+    lab.new("other", conda=None, pip=[folder])
+    assert "mine" in {package.name for package in lab.lock("other", update=None).packages}
+    lab.lock("app")
+    assert "tool==1.0" in lab.export("app", format="requirements", output="-").text
+    assert not (project.root / "-").exists()
+
+
+def test_a_forked_child_gets_an_error_where_it_would_hang(lab):
+    script = """
+        import os, signal
+        from envgen import EnvgenError, Workspace
+        Workspace().lock()
+        if os.fork() == 0:
+            signal.alarm(60)
+            try:
+                Workspace().lock(update_all=True)
+            except EnvgenError as error:
+                print(error.hint, flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert "spawn" in run_script(script, cwd=lab.root).stdout

@@ -32,14 +32,17 @@ def _cells(package: PackageInfo) -> dict[str, object]:
 @json_option
 def list_packages(name: str | None, platform: str | None, as_json: bool) -> None:
     """List the locked packages."""
-    packages = open_workspace().packages(name, platform=platform)
+    workspace = open_workspace()
+    packages = workspace.packages(name, platform=platform)
     if as_json:
         echo_json(list(map(vars, packages)))
         return
     keys = ["name", "version", "build", "manager", "source", "size"]
-    if len({package.platform for package in packages}) > 1:
+    # The columns depend on the lock, whichever platform is shown.
+    in_lock = workspace.packages(name) if platform else packages
+    if len({package.platform for package in in_lock}) > 1:
         keys.append("platform")
-    if any(package.groups for package in packages):
+    if any(package.groups for package in in_lock):
         keys.append("groups")
     rows = ([str(cells[key] or "") for key in keys] for cells in map(_cells, packages))
     echo_table([[key.upper() for key in keys], *rows])

@@ -12,7 +12,8 @@ from envgen.errors import InputError
 from envgen.files import display_path
 
 MAX_TEXT_BYTES = 1 << 20
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Latin-1 takes any bytes, so a comment in an encoding that is not listed does no harm.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 
 
 def decode(data: bytes, file: str) -> str:
@@ -22,7 +23,8 @@ def decode(data: bytes, file: str) -> str:
     ).best()
     if found is None:
         raise InputError("is not a text file", "save it as plain UTF-8", where=file)
-    return str(found)
+    # YAML refuses these control characters, even in a comment.
+    return re.sub("[\x80-\x9f]", "\ufffd", str(found))
 
 
 def tidy(text: str) -> str:

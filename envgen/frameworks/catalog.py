@@ -33,6 +33,9 @@ def load_framework(folder: Path) -> Framework:
     known = {"cudnn", *(library for family in cuda().families for library in family.suffixes)}
     if unknown := {library for build in framework.builds.values() for library in build.libraries} - known:
         raise EnvgenError(f"`{min(unknown)}` is not a CUDA library", f"use {', '.join(sorted(known))}", where=str(path))
+    toolkits = [toolkit.version for toolkit in cuda().toolkits]
+    if not framework.brings_cuda and (unknown := {build.cuda for build in framework.builds.values()} - set(toolkits)):
+        raise EnvgenError(f"cuda.yml has no CUDA {min(unknown)}", f"use {', '.join(toolkits)}", where=str(path))
     return framework
 
 

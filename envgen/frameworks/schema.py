@@ -77,6 +77,10 @@ class Build:
     # CUDA and the driver are linked, so it does not even import without them.
     linked: bool = False
 
+    def __post_init__(self) -> None:
+        if not self.sources:
+            raise InputError("`sources` needs an entry")
+
     @property
     def wheel_extras(self) -> set[str]:
         return {self.extra, *self.extra_aliases} - {""}

@@ -14,7 +14,7 @@ from envgen.backends.rattler.linker import LinkFailed
 from envgen.context import Context
 from envgen.errors import EnvgenError
 from envgen.files import digest, write_text
-from envgen.formats.requirements import fragment, parse_spec
+from envgen.formats.requirements import fragment
 from envgen.install import (
     activation,
     building,
@@ -43,7 +43,7 @@ def interpreter(context: Context, prefix: Path, solution: Solution, *, run_code:
 
 def _needed_first(packages: Sequence[PipPackage]) -> list[PipPackage]:
     named = {package.name: package for package in packages}
-    needs = {p.name: {parse_spec(spec).name for spec in p.requires} & named.keys() for p in packages}
+    needs = {p.name: {spec.name for spec in p.requires} & named.keys() for p in packages}
     try:
         return [named[name] for name in graphlib.TopologicalSorter(needs).static_order()]
     except graphlib.CycleError:

@@ -21,7 +21,7 @@ from envgen.results import ExportResult
 @dataclass(frozen=True)
 class ExportOptions:
     format: str
-    # None: return the text, and write nothing.
+    # None or `-`: return the text, and write nothing.
     output: Path | None
     platform: str | None = None
     groups: tuple[str, ...] = ()
@@ -41,7 +41,8 @@ def _check_output(project: Project, output: Path, *, may_be_folder: bool) -> Non
 
 
 def export(context: Context, name: str | None, options: ExportOptions) -> ExportResult:
-    form, output = load_format(options.format), options.output
+    form = load_format(options.format)
+    output = None if options.output == Path("-") else options.output
     name = lock_name(context.project, name)
     lock = read_lock(context, name)
     warn_of_recipe_changes(context, name)

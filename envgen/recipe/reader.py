@@ -256,7 +256,10 @@ class RecipeReader:
         """A local requirement with its path made relative to the project's root."""
         if not spec.location or is_url(spec.location):
             return spec
-        return dataclasses.replace(spec, location=self.relative(self.find(spec.location, beside, package=True)))
+        location = self.relative(self.find(spec.location, beside, package=True))
+        if location.endswith("]"):
+            raise InputError(f"the end of `{location}` would be read as extras", "rename the folder")
+        return dataclasses.replace(spec, location=location)
 
     def find(self, name: str, beside: Path, *, package: bool = False) -> Path:
         for path in (self.root / name, beside / name):

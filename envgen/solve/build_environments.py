@@ -69,7 +69,7 @@ class BuildEnvironments:
             )
         except Unsolvable:
             raise EnvgenError(
-                f"source an sdist takes {python} on this machine, and the channels have none for {platform}",
+                f"reading an sdist takes {python} on this machine, and the channels have none for {platform}",
                 f"lock on {self.target.platform}, or take that package from Conda",
             ) from None
 

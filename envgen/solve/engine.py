@@ -1,4 +1,4 @@
-"""The two engines: rattler with uv, and conda-lock with pip-solver.
+"""The two engines: rattler with uv, and conda-lock with pip-tools.
 
 Each tool is shown only what it may choose from, so constraints, pins, `as-of`, mirrors and logins work alike.
 """
@@ -102,7 +102,7 @@ class CondaLockEngine:
         if own := pip_tools.own_interpreter(self.context, python):
             return pip_tools.resolve(self.context, problem, own[0], python, own[1])
         with self.context.cache.scratch() as scratch:
-            made = python_with([PipSpec("pip-solver")], scratch / "solver")
+            made = python_with([PipSpec("pip-tools")], scratch / "solver")
             return pip_tools.resolve(self.context, problem, made.python, python, made.env)
 
 

@@ -93,11 +93,11 @@ class SourceReader:
             return SourceMetadata(Metadata(wheel_metadata.from_wheel(self.context.sources.packages.fetch(package))))
         what = package.file or package.location
         if not self.run_code:
-            raise EnvgenError(f"source {what} would run its code, which --no-scripts forbids", "use a wheel of it")
+            raise EnvgenError(f"reading {what} would run its code, which --no-scripts forbids", "use a wheel of it")
         key = ("source", package.identity, str(self.target.minor), str(package.isolated))
         if not package.is_folder and (known := self.context.cache.get(*key)):
             return SourceMetadata(Metadata(known[0]), _build_requirements(known[1]))
-        self.context.report.step(f"SourceMetadata the requirements of {what}")
+        self.context.report.step(f"Reading the requirements of {what}")
         with self.context.cache.scratch() as scratch:
             tree = source_tree(self.context.sources, package, scratch / "source")
             declared = None if package.is_folder else _declared(tree)

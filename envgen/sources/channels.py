@@ -9,7 +9,7 @@ from typing import TypeVar
 from urllib.request import getproxies
 
 from envgen.backends.problems import CondaProblem, NoSolution
-from envgen.backends.rattler.gateway import Gateway, GatewayOptions, RepodataError
+from envgen.backends.rattler.gateway import Gateway, GatewayOptions, RepodataError, is_valid_proxy
 from envgen.backends.rattler.records import ChannelRecord
 from envgen.errors import EnvgenError
 from envgen.model.packages import CondaPackage
@@ -40,7 +40,9 @@ class Channels:
         # The only HTTPS requests that rattler makes itself are for shards that a channel keeps on another server.
         proxies = {"http": self._relay.proxy_url}
         if https_proxy := {**getproxies(), **sources.urls.network.conda_connection.proxies}.get("https"):
-            proxies["https"] = https_proxy if "://" in https_proxy else f"http://{https_proxy}"
+            url = https_proxy if "://" in https_proxy else f"http://{https_proxy}"
+            # The relay refuses HTTPS, which leads to whole repodata files.
+            proxies["https"] = url if is_valid_proxy(url) else self._relay.proxy_url
         options = GatewayOptions(
             {name: _with_slash(e.url) if e.is_local else placeholder_url(e) for name, e in self.endpoints.items()},
             context.cache.folder("repodata"),

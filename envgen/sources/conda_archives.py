@@ -6,10 +6,11 @@ import functools
 import json
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Sequence
 from typing import IO, Any, cast
 
-from conda_package_streaming.package_streaming import stream_conda_component
+from conda_package_streaming.package_streaming import stream_conda_component, zstd
 
 from envgen.errors import EnvgenError
 from envgen.model.packages import CondaPackage
@@ -31,8 +32,12 @@ def _read(file: str, paths: Sequence[str], archive: IO[bytes]) -> str:
             is_past_info = in_info and not member.name.startswith("info/")
             if paths[0] in found or (found and is_past_info):
                 break
-    except (zipfile.BadZipFile, tarfile.TarError, LookupError, EOFError):
+    except (zipfile.BadZipFile, tarfile.TarError, LookupError, EOFError, zlib.error, zstd.ZstdError):
         raise _invalid(file) from None
+    except OSError as error:
+        if type(error) is OSError and error.errno is None:  # How bz2 reports damaged data.
+            raise _invalid(file) from None
+        raise
     return next((found[path] for path in paths if path in found), "")
 
 

@@ -38,7 +38,7 @@ _MOST_IN_MEMORY = 1 << 22
 
 
 def placeholder_url(channel: Endpoint) -> str:
-    return f"http://{digest(channel.url)[:16]}.invalid/channel/"
+    return f"http://{digest(channel.label, channel.url)[:16]}.invalid/channel/"
 
 
 class Relay(LoopbackServer):

@@ -43,7 +43,10 @@ class Urls:
 
     @functools.cached_property
     def network(self) -> NetworkSettings:
-        return config.read(self._environ)
+        settings = config.read(self._environ)
+        for proxy in (*settings.conda_connection.proxies.values(), *settings.pip_connection.proxies.values()):
+            self._secrets.add_proxy(proxy)
+        return settings
 
     @functools.cached_property
     def default_index(self) -> str:

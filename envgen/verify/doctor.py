@@ -68,7 +68,7 @@ def _capability(stack: Stack, gpu: Gpu, driver: str) -> Check:
     if beyond_toolkit and not known.family(stack.cuda).compiles_forward:
         detail = f"{what} is newer than CUDA {stack.cuda}, which ends at {toolkit.highest}"
         return Check("gpu", "fail", f"{detail}; on such cards it fails, or silently computes wrong results")
-    if build is None:
+    if build is None or not (build.sass or build.ptx):
         caveat = f"which GPUs this build of {title} has code for is not known"
         if beyond_toolkit:
             return Check("gpu", "warn", f"{what} is newer than CUDA {stack.cuda}, and {caveat}")

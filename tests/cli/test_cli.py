@@ -63,7 +63,7 @@ def test_builtin_is_copied_with_its_parent_and_lock_and_needs_no_network(project
 
 
 @pytest.mark.parametrize("name", Project.builtin().locks())
-def test_builtin_lock_fits_its_recipe_and_holds_no_address(project, name):
+def test_builtin_lock_fits_its_recipe_and_holds_no_url(project, name):
     assert "up to date" in project("-C", Project.builtin().root, "lock", "--check", name).out
     assert not any("://" in path.read_text() for path in Project.builtin().lock_dir(name).iterdir())
 

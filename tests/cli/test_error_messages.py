@@ -141,7 +141,7 @@ class TestSolving:
             registry.conda(name, version, depends, subdir="linux-64")
         fails("lock", f"{FIXED}conda:\n- left\n- lib\n- base=2\n")
 
-    def test_misspelt_conda_package(self, fails, registry):
+    def test_misspelled_conda_package(self, fails, registry):
         registry.conda_python("numpy", "1.0")
         fails("lock", f"{FIXED}conda: [nunpy]\n")
 

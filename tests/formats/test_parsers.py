@@ -94,6 +94,23 @@ def test_text_survives_each_encoding(form, word, encoding):
     assert tidy(decode(text.replace("\n", "\r\n").encode(encoding), "file")) == text
 
 
+@pytest.mark.parametrize(
+    ("comment", "encoding"),
+    [
+        ("数値計算のため、古い版に固定", "shift_jis"),
+        ("Ťažké: neměnit, ať to běží", "cp1250"),
+        ("固定版本請勿更改", "gbk"),
+    ],
+)
+def test_a_comment_in_another_encoding_does_no_harm(project, comment, encoding):
+    recipe = project.recipe("conda: [numpy=1.18]\npip: [tqdm==4.66.0, requests]\n")
+    project("generate")
+    clean = project.files()
+    recipe.write_bytes(f"# {comment}\n{recipe.read_text()}".encode(encoding))
+    project("generate")
+    assert project.files() == clean
+
+
 @given(st.dictionaries(st.text(min_size=1).filter(lambda key: key != "<<"), st.lists(st.text() | SPECS)))
 def test_yaml_reads_back(data):
     assert yamldoc.parse(yamldoc.dump(data), "file") == data

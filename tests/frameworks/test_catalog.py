@@ -59,6 +59,13 @@ def test_a_new_framework_is_planned_for_checked_and_probed(zebra, extended):
     assert "Zebra 1.0 cannot run on CUDA 11.8" in zebra.spawn("lock", code=2).err
 
 
+def test_doctor_does_not_guess_where_a_build_lists_no_gpus(project, extended):
+    extended("frameworks/zebra/catalog.yml", CATALOG.replace(", sass: [7.0, 8.0]", ""))
+    extended("frameworks/zebra/probe.py", PROBE)
+    project.recipe("pip: [zebra-gpu]\n")
+    assert "has code for is not known" in project.spawn("doctor", "--compute-capability=7.0").out
+
+
 def test_a_framework_with_no_probe_is_a_clear_error(zebra):
     assert "zebra/catalog.yml: there is no probe.py" in zebra.spawn("lock", code=1).err
 
@@ -75,6 +82,8 @@ def test_a_framework_with_no_probe_is_a_clear_error(zebra):
         ("linux-64", "linux", ":6: `linux` is not a platform"),
         ('cuda: "11.2"', "cuda: eleven", ":9: `eleven` is not a major and minor version"),
         ("sass:", "libraries: [cudaart], sass:", "`cudaart` is not a CUDA library"),
+        ('cuda: "11.2"', 'cuda: "11.9"', "cuda.yml has no CUDA 11.9"),
+        ("sass:", "sources: [], sass:", "`sources` needs an entry"),
         ("builds: [eleven]", "builds: [twelve]", "must name builds among eleven"),
         (f"{SERIES}-{SERIES}", "3.9", ":11: `3.9` is not a range of Pythons"),
         ("2021-01-01", "January", ":11: `January` is not a date"),

@@ -154,3 +154,14 @@ def test_nothing_to_do_and_run_load_no_heavy_library(project):
         loaded = set(re.findall(r"\| +(\w+)\n", imports))
         assert "envgen" in loaded
         assert loaded.isdisjoint({"rattler", "uv", "requests", "yaml", "rich", "packaging"})
+
+
+def test_packages_built_in_the_environment_come_after_what_they_require(project, registry):
+    for tool in ("setuptools", "wheel"):
+        registry.conda_python(tool, "1.0")
+    info = "Metadata-Version: 2.2\nName: {}\nVersion: 1.0\n"
+    registry.sdist("kernel", "1.0", extra_files={"PKG-INFO": info.format("kernel")})
+    needs = {"PKG-INFO": info.format("addon") + "Requires-Dist: kernel\n"}
+    registry.sdist("addon", "1.0", ["kernel"], code="import kernel", extra_files=needs)
+    project.create("pip: [addon]\nno-build-isolation: [addon, kernel]\n")
+    assert project.python("import addon; print(addon.version)") == "1.0"

@@ -123,3 +123,8 @@ def test_a_newer_format_says_to_upgrade_and_is_never_overwritten(locked):
     for command in (["restore"], ["create"], ["lock"], ["lock", "--update-all"], ["lock", "--check"]):
         assert "upgrade envgen" in locked(*command, code=2).err
     assert locked.lock_file.read_text() == newer
+
+
+def test_list_has_the_same_columns_for_one_platform_as_for_all(project):
+    project.lock("platforms: [linux-64, osx-arm64]\n")
+    assert project("list", "--platform=osx-arm64").out.splitlines()[0].split()[-1] == "PLATFORM"

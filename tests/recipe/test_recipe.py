@@ -140,3 +140,8 @@ def test_new_writes_a_recipe_and_never_overwrites(project):
     assert "`a=1` is not a pip requirement" in project("new", "bad", "--pip", "a=1", code=2).err
     assert "`../bad` cannot be the name of a recipe" in project("new", "../bad", code=2).err
     assert list(project.files("recipes")) == ["recipes/app.yml"]
+
+
+def test_a_folder_whose_name_ends_like_extras_is_refused(project):
+    project.write("lib[1]/setup.py", "")
+    assert "would be read as extras" in project.lock("pip: ['./lib[1]/']\n", code=2).err

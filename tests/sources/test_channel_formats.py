@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from archives import sha256
 from repodata import FORMS, PLAIN, SHARD_INDEX, ZST
 
 RECIPE = "conda: [frames, data]\npip: [tool]\n"
@@ -104,7 +105,7 @@ def test_a_build_in_both_formats_is_locked_as_conda(project, channel, form):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_misspelt_name_gets_a_suggestion(project, channel, form):
+def test_a_misspelled_name_gets_a_suggestion(project, channel, form):
     channel(form)
     assert "did you mean `frames`" in project.lock("conda: [framse]\n", code=1).err
 
@@ -202,3 +203,13 @@ def test_a_passing_fault_in_a_conda_archive_is_survived(project, channel, fault)
         project(command)
         assert got(server, ending)[0] == fault
     assert_it_works(project)
+
+
+@pytest.mark.parametrize(("format", "magic"), [("conda", b"\x28\xb5\x2f\xfd"), ("tar.bz2", b"1AY&SY")])
+def test_damaged_compression_is_a_clear_error(project, registry, format, magic):
+    path = registry.conda_python("lib", "1.0", format=format)
+    assert magic in registry.files[path]
+    registry.files[path] = registry.files[path].replace(magic, b"x" * len(magic))
+    registry.repodata["conda-forge"]["noarch"][path.rpartition("/")[2]]["sha256"] = sha256(registry.files[path])
+    registry.wheel("tool", "1.0", ["lib"])
+    assert "is not a valid Conda package" in project.lock("conda: [lib]\npip: [tool]\n", code=1).err

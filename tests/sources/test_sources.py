@@ -93,7 +93,7 @@ def test_netrc_and_mirror_settings_carry_logins(project, registry, serve, tmp_pa
         (f"indexes: [https://me:{TOKEN}@example.org/s", "not valid YAML"),
     ],
 )
-def test_a_secret_spelt_out_in_a_recipe_is_refused_unrepeated(project, line, refusal):
+def test_a_secret_spelled_out_in_a_recipe_is_refused_unrepeated(project, line, refusal):
     said = project.lock(line, code=2).err
     assert refusal in said
     assert TOKEN not in said
@@ -179,7 +179,7 @@ def test_a_spec_can_name_its_channel(project, registry):
     assert (project.prefix / "share/lib.txt").read_text() == "1"
 
 
-def test_find_links_local_versions_extras_and_wheels_by_address(project, registry):
+def test_find_links_local_versions_extras_and_wheels_by_url(project, registry):
     (project.root / "wheels").mkdir()
     for name, version, requires in (("gpu", "1.0+cu118", ['dep ; extra == "all"']), ("nearby", "1.0", [])):
         file, data = wheel_bytes(name, version, requires)
@@ -281,3 +281,13 @@ def test_the_relay_serves_no_one_without_its_key(project, registry):
             assert requests.get(url, proxies={"http": f"http://{relay.host}"}).status_code == 407
             assert registry.requests == []
             assert "packages" in requests.get(url, proxies={"http": relay.proxy_url}).json()
+
+
+@pytest.mark.parametrize("password", ["hunter/2two", "hunter#2two"])
+def test_a_malformed_https_proxy_is_no_obstacle_to_http_and_stays_secret(project, registry, monkeypatch, password):
+    proxy = f"http://me:{password}@127.0.0.1:9"
+    monkeypatch.setenv("HTTPS_PROXY", proxy)
+    registry.sdist("noisy", "1.0", code=f"raise SystemExit('cannot use {proxy}')")
+    project.lock("conda: [pip]\n", "-vv")
+    assert "cannot use http://***@127.0.0.1:9" in project.lock("pip: [noisy]\n", code=1).err
+    assert "2two" not in "".join(project.said)

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from envgen.errors import EnvgenError
+
 T = TypeVar("T")
+
+# rattler starts its threads once. A forked child lacks them, and would wait for them forever.
+_callers: set[int] = set()
 
 
 def call(start: Callable[[], Coroutine[Any, Any, T]], *, finish_first: bool = False) -> T:
@@ -15,6 +21,12 @@ def call(start: Callable[[], Coroutine[Any, Any, T]], *, finish_first: bool = Fa
 
     rattler cannot be stopped. With `finish_first`, Ctrl-C takes effect only once it is done.
     """
+    if _callers - {os.getpid()}:
+        raise EnvgenError(
+            "Conda's solver and installer cannot run in a process forked from one that has used them",
+            'use threads, or multiprocessing.get_context("spawn")',
+        )
+    _callers.add(os.getpid())
     pool = ThreadPoolExecutor(1)
     try:
         return pool.submit(lambda: asyncio.run(start())).result()

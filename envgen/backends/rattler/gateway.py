@@ -46,6 +46,14 @@ class GatewayOptions:
     use_shards: bool = True
 
 
+def is_valid_proxy(url: str) -> bool:
+    try:
+        rattler.Config.from_toml(tomli_w.dumps({"proxy-config": {"https": url}}))
+    except ValueError:
+        return False
+    return True
+
+
 class Gateway:
     def __init__(self, options: GatewayOptions) -> None:
         self.options = options
