@@ -23,13 +23,13 @@ def decode(data: bytes, file: str) -> str:
     ).best()
     if found is None:
         raise InputError("is not a text file", "save it as plain UTF-8", where=file)
-    # YAML refuses these control characters, even in a comment.
-    return re.sub("[\x80-\x9f]", "\ufffd", str(found))
+    return str(found)
 
 
 def tidy(text: str) -> str:
     """With plain line ends, and without the code fence that a paste brings along. The lines keep their numbers."""
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub("[\x80-\x9f]", "\ufffd", text)  # YAML refuses these control characters, even in a comment.
     return re.sub(r"(?m)^```\w*$", "", text) if text.lstrip().startswith("```") else text
 
 
