@@ -21,7 +21,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import envgen
-from envgen.formats import matchspec, yamldoc
+from envgen.formats import yamldoc
 from envgen.lock import file
 from envgen.operations.lock_files import write_lock
 from envgen.project import Project
@@ -113,13 +113,13 @@ def set_up(top):
     ]
     lines += [
         "[dependencies]",
-        *(f'{s.name} = "{s.constraint[1:]}{"." if s.constraint else ""}*"' for s in map(matchspec.parse, conda)),
+        *(f'{s.name} = "{s.constraint[1:]}{"." if s.constraint else ""}*"' for s in conda),
     ]
     (top / "pixi/pixi.toml").write_text("\n".join([*lines, "[pypi-dependencies]", 'tensorflow-gpu = "==2.3.0"']))
     environment = {
         "channels": ["conda-forge"],
         "platforms": ["linux-64"],
-        "dependencies": [*conda, {"pip": ["tensorflow-gpu==2.3.0"]}],
+        "dependencies": [*map(str, conda), {"pip": ["tensorflow-gpu==2.3.0"]}],
     }
     (top / "conda-lock/environment.yml").write_text(yamldoc.dump(environment))
     (top / "conda-lock/map.json").write_text("{}")
