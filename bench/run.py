@@ -21,9 +21,10 @@ from collections import defaultdict
 from pathlib import Path
 
 import envgen
+from envgen.context import operation
 from envgen.formats import yamldoc
 from envgen.lock import file
-from envgen.operations.lock_files import write_lock
+from envgen.operations.lock_folder import write_lock
 from envgen.project import Project
 
 ENVGEN = str(Path(sys.executable).with_name("envgen"))
@@ -212,7 +213,8 @@ def scale(top):
             pip=real.pip + copies(real.pip, more // 2),
         )
         project = Project(top / f"scale{size}")
-        write_lock(project, "big", dataclasses.replace(lock, platforms={"linux-64": grown}))
+        with operation(project, envgen.Reporter()) as context:
+            write_lock(context, "big", dataclasses.replace(lock, platforms={"linux-64": grown}))
         (project.root / "recipes").mkdir()
         shutil.copy(Project.builtin().recipe_file("tf23-cuda10"), project.root / "recipes/big.yml")
         script = "git init -q && git add -A && git -c user.name=bench -c user.email=bench@example.org commit -qm lock"

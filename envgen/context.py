@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 class Context(LocalContext):
-    def __init__(self, project: Project, reporter: Reporter, *, offline: bool = False) -> None:
-        super().__init__(project, reporter, offline=offline)
+    def __init__(self, project: Project, reporter: Reporter, *, offline: bool = False, force: bool = False) -> None:
+        super().__init__(project, reporter, offline=offline, force=force)
         # Under their text. One operation may read the same lock several times.
         self.parsed_locks: dict[str, Lock] = {}
 
@@ -31,9 +31,9 @@ class Context(LocalContext):
 
 
 @contextlib.contextmanager
-def operation(project: Project, reporter: Reporter, *, offline: bool = False) -> Iterator[Context]:
+def operation(project: Project, reporter: Reporter, *, offline: bool = False, force: bool = False) -> Iterator[Context]:
     """The context of one call of the API. Expected errors leave it as an `EnvgenError` with no secret in it."""
-    context = Context(project, reporter, offline=offline)
+    context = Context(project, reporter, offline=offline, force=force)
     try:
         yield context
     except EnvgenError as error:

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 class LocalContext:
     """Made for one operation and closed after it, so that nothing carries over to the next."""
 
-    def __init__(self, project: Project, reporter: Reporter, *, offline: bool = False) -> None:
+    def __init__(self, project: Project, reporter: Reporter, *, offline: bool = False, force: bool = False) -> None:
         self.project = project
         self.offline = offline
+        # The user's own files may be overwritten or deleted.
+        self.force = force
         self.settings = Settings.read()
         self.secrets = Secrets()
         for name, value in self.settings.environ.items():

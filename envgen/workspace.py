@@ -24,7 +24,8 @@ class Workspace:
     """A project: the folder that holds `recipes/` and `locks/`.
 
     With no `path`, it is the nearest such folder from the working directory upward. A method's `name` may be left
-    out where the project has one recipe or lock. Every expected failure is an `EnvgenError`.
+    out where the project has one recipe or lock. Every expected failure is an `EnvgenError`. With `force`, a method
+    may overwrite or delete what envgen did not write.
     """
 
     def __init__(self, path: StrPath | None = None, *, reporter: Reporter | None = None) -> None:
@@ -39,8 +40,8 @@ class Workspace:
     def __repr__(self) -> str:
         return f"Workspace({str(self.root)!r})"
 
-    def _operation(self, *, offline: bool = False) -> contextlib.AbstractContextManager[Context]:
-        return operation(self._project, self._reporter, offline=offline)
+    def _operation(self, *, offline: bool = False, force: bool = False) -> contextlib.AbstractContextManager[Context]:
+        return operation(self._project, self._reporter, offline=offline, force=force)
 
     @property
     def root(self) -> Path:
@@ -71,17 +72,17 @@ class Workspace:
                 context.project, name, keys, arguments.names(conda, "conda"), arguments.names(pip, "pip")
             )
 
-    def generate(self, name: str | None = None) -> list[Path]:
+    def generate(self, name: str | None = None, *, force: bool = False) -> list[Path]:
         """Write `environment.yml` and `requirements.in` without solving, and return their paths."""
-        with self._operation() as context:
+        with self._operation(force=force) as context:
             return operations.recipes.generate(context, name)
 
     def import_recipe(
-        self, name: str, source: StrPath, *, channels: Names = (), as_of: str | None = None
+        self, name: str, source: StrPath, *, channels: Names = (), as_of: str | None = None, force: bool = False
     ) -> results.ImportResult:
         """Write a recipe from another tool's file, or from a live environment."""
         as_of = arguments.optional_text(as_of, "as_of")
-        with self._operation() as context:
+        with self._operation(force=force) as context:
             return operations.importing.import_recipe(
                 context, Path(source), name, arguments.names(channels, "channels"), as_of
             )
@@ -96,12 +97,13 @@ class Workspace:
         update_all: bool = False,
         engine: str | None = None,
         run_scripts: bool = True,
+        force: bool = False,
     ) -> results.LockResult:
         """Write the lock, moving as little as possible."""
         options = operations.locking.LockOptions(
             arguments.names(update, "update"), update_all, engine or "", run_scripts
         )
-        with self._operation() as context:
+        with self._operation(force=force) as context:
             return operations.locking.lock(context, name, options)
 
     def check_lock(self, name: str | None = None) -> results.LockStatus:
@@ -138,12 +140,13 @@ class Workspace:
         platform: str | None = None,
         groups: Names = (),
         base_image: str | None = None,
+        force: bool = False,
     ) -> results.ExportResult:
         """Write the lock in another format. A text format needs no `output`: the result holds its text."""
         options = operations.exporting.ExportOptions(
             format, arguments.path(output), platform, arguments.names(groups, "groups"), base_image or ""
         )
-        with self._operation() as context:
+        with self._operation(force=force) as context:
             return operations.exporting.export(context, name, options)
 
     # Environments
@@ -156,10 +159,11 @@ class Workspace:
         groups: Names = (),
         verify: bool = True,
         run_scripts: bool = True,
+        force: bool = False,
     ) -> Environment:
         """Lock if needed, restore, and verify. A failed check raises `VerificationFailed`; the environment stays."""
         options = RestoreOptions(arguments.resolved(prefix), arguments.names(groups, "groups"), run_code=run_scripts)
-        with self._operation() as context:
+        with self._operation(force=force) as context:
             return operations.creating.create(context, name, options, verify=verify)
 
     def restore(
@@ -172,10 +176,11 @@ class Workspace:
         offline: bool = False,
         repair: bool = False,
         run_scripts: bool = True,
+        force: bool = False,
     ) -> Environment:
         """Make the environment equal the lock. Never solves."""
         options = RestoreOptions(arguments.resolved(prefix), arguments.names(groups, "groups"), repair, run_scripts)
-        with self._operation(offline=offline or bundle is not None) as context:
+        with self._operation(offline=offline or bundle is not None, force=force) as context:
             if bundle is not None:
                 return operations.restoring.restore_bundle(context, name, options, Path(bundle))
             current = operations.environments.if_nothing_to_do(context, name, options)
@@ -186,9 +191,11 @@ class Workspace:
         with self._operation() as context:
             return operations.environments.find_ready(context, name, arguments.resolved(prefix))
 
-    def remove(self, name: str | None = None, *, prefix: StrPath | None = None) -> results.RemoveResult:
+    def remove(
+        self, name: str | None = None, *, prefix: StrPath | None = None, force: bool = False
+    ) -> results.RemoveResult:
         """Delete an environment. Its recipe and lock stay."""
-        with self._operation() as context:
+        with self._operation(force=force) as context:
             return operations.restoring.remove(context, name, arguments.resolved(prefix))
 
     # Checks
@@ -241,14 +248,16 @@ class Workspace:
                 return operations.flags.flags_of_python(context, os.fspath(python), framework, wanted)
             return operations.flags.flags(context, name, arguments.resolved(prefix), framework, wanted)
 
-    def build(self, name: str | None = None, *, wheel: StrPath | None = None) -> results.BuildResult:
+    def build(
+        self, name: str | None = None, *, wheel: StrPath | None = None, force: bool = False
+    ) -> results.BuildResult:
         """Build the recipe's source into a wheel, or take one that was built elsewhere, and lock it."""
-        with self._operation() as context:
+        with self._operation(force=force) as context:
             return operations.building.build(context, name, arguments.path(wheel))
 
-    def write_build_kit(self, name: str | None, folder: StrPath) -> results.BuildResult:
+    def write_build_kit(self, name: str | None, folder: StrPath, *, force: bool = False) -> results.BuildResult:
         """Write the script and Dockerfile that build TensorFlow."""
-        with self._operation() as context:
+        with self._operation(force=force) as context:
             return operations.building.write_kit(context, name, Path(folder))
 
     # The cache

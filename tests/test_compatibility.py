@@ -176,3 +176,20 @@ def test_a_bundle_of_the_release_restores_with_an_empty_cache(old, released, reg
     assert "Building" not in cluster("restore", "--bundle", tmp_path / "app.bundle", "--group", "dev").err
     cluster("verify")
     assert (cluster.python(SHOW), registry.requests) == (SHOWN, [])
+
+
+def test_exports_of_the_release_are_exported_over(project, registry, released):
+    for version in ("1.0", "2.0"):
+        registry.wheel("tool", version)
+    project.lock("pip: [tool==1.0]\n")
+    forms = ["conda-lock", "cyclonedx", "environment", "explicit", "pylock", "requirements", "bundle", "docker"]
+    for form in forms:
+        released("export", "--format", form, "-o", f"out/{form}")
+    project.write("out/docker/train.py", "mine")
+    project.write("out/docker/Dockerfile", "edited")
+    project.lock("pip: [tool==2.0]\n")
+    for form in forms:
+        project("export", "--format", form, "-o", f"out/{form}")
+    assert "tool==2.0" in (project.root / "out/requirements").read_text()
+    assert (project.root / "out/docker/train.py").read_text() == "mine"
+    assert next(project.root.glob(".envgen/.backups/*-Dockerfile")).read_text() == "edited"

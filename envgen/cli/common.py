@@ -106,6 +106,7 @@ no_scripts_option = click.option(
     "--no-scripts", is_flag=True, help="Run no package's code: no link scripts, no builds, no checks."
 )
 
+force_option = click.option("--force", is_flag=True, help="Overwrite or delete even what envgen did not write.")
 group_option = click.option("--group", "groups", metavar="G", multiple=True, help="Also install this group.")
 capability_option = click.option(
     "--compute-capability", metavar="CC", multiple=True, help="Such as 8.6. Repeat for more."

@@ -10,6 +10,7 @@ from envgen.cli.common import (
     command,
     current_project,
     examples,
+    force_option,
     group_option,
     name_argument,
     no_scripts_option,
@@ -28,10 +29,15 @@ from envgen.files import display_path
 @group_option
 @click.option("--no-verify", is_flag=True, help="Skip the check that the environment works.")
 @no_scripts_option
-def create(name: str | None, prefix: Path | None, groups: tuple[str, ...], no_verify: bool, no_scripts: bool) -> None:
+@force_option
+def create(
+    name: str | None, prefix: Path | None, groups: tuple[str, ...], no_verify: bool, no_scripts: bool, force: bool
+) -> None:
     """Lock if needed, restore, and verify."""
     workspace, project = open_workspace(show_stage), current_project()
-    made = workspace.create(name, prefix=prefix, groups=groups, verify=not no_verify, run_scripts=not no_scripts)
+    made = workspace.create(
+        name, prefix=prefix, groups=groups, verify=not no_verify, run_scripts=not no_scripts, force=force
+    )
     echo(f"{made.name} is ready in {display_path(made.prefix)} ({outcome_of(made)}): {workspace.describe(made.name)}.")
     echo(f"Commit {display_path(project.root / 'recipes')}/ and {display_path(project.root / 'locks')}/. Next:")
     echo(f"  {project.command_line('run', made.name, prefix)} -- python")

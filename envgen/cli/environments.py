@@ -14,6 +14,7 @@ from envgen.cli.common import (
     current_console,
     current_project,
     examples,
+    force_option,
     group_option,
     name_argument,
     no_scripts_option,
@@ -46,6 +47,7 @@ def outcome_of(environment: Environment) -> str:
 @click.option("--offline", is_flag=True, help="Use only the cache.")
 @click.option("--repair", is_flag=True, help="Also check every file, and reinstall what is damaged.")
 @no_scripts_option
+@force_option
 def restore(
     name: str | None,
     prefix: Path | None,
@@ -54,6 +56,7 @@ def restore(
     offline: bool,
     repair: bool,
     no_scripts: bool,
+    force: bool,
 ) -> None:
     """Make the environment equal the lock. Never solves."""
     restored = open_workspace().restore(
@@ -64,6 +67,7 @@ def restore(
         offline=offline,
         repair=repair,
         run_scripts=not no_scripts,
+        force=force,
     )
     echo(f"{restored.name} in {display_path(restored.prefix)}: {outcome_of(restored)}")
 
@@ -129,8 +133,9 @@ def activate(name: str | None, prefix: Path | None, dialect: str | None) -> None
 @command(epilog=examples("envgen remove lab"))
 @name_argument
 @prefix_option
-def remove(name: str | None, prefix: Path | None) -> None:
+@force_option
+def remove(name: str | None, prefix: Path | None, force: bool) -> None:
     """Delete an environment. Its recipe and lock stay."""
-    result = open_workspace().remove(name, prefix=prefix)
+    result = open_workspace().remove(name, prefix=prefix, force=force)
     shown = display_path(result.prefix)
     echo(f"Removed {shown}" if result.removed else f"There is no environment at {shown}")

@@ -6,10 +6,19 @@ from pathlib import Path
 
 import click
 
-from envgen.cli.common import command, examples, group_option, name_argument, open_workspace, platform_option
+from envgen.cli.common import (
+    command,
+    current_console,
+    examples,
+    force_option,
+    group_option,
+    name_argument,
+    open_workspace,
+    platform_option,
+)
 from envgen.cli.display import echo
 from envgen.exporters import table
-from envgen.files import display_path
+from envgen.files import display_path, is_stream
 
 
 @command(
@@ -27,15 +36,24 @@ from envgen.files import display_path
 @platform_option
 @group_option
 @click.option("--base-image", metavar="IMAGE", default="", help="For a container: the image to put the environment in.")
+@force_option
 def export(
-    name: str | None, form: str, output: Path, platform: str | None, groups: tuple[str, ...], base_image: str
+    name: str | None,
+    form: str,
+    output: Path,
+    platform: str | None,
+    groups: tuple[str, ...],
+    base_image: str,
+    force: bool,
 ) -> None:
     """Write the lock in another tool's format, or as a container, bundle or archive."""
     path = None if str(output) == "-" else output
     result = open_workspace().export(
-        name, format=form, output=path, platform=platform, groups=groups, base_image=base_image
+        name, format=form, output=path, platform=platform, groups=groups, base_image=base_image, force=force
     )
     if path:
-        echo(f"Wrote {display_path(path)} for {', '.join(result.platforms)}")
+        # A pipe or device may be stdout itself.
+        show = current_console().step if is_stream(path) else echo
+        show(f"Wrote {display_path(path)} for {', '.join(result.platforms)}")
     else:
         click.echo(result.text, nl=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from envgen.cli.common import command, current_project, examples, open_workspace
+from envgen.cli.common import command, current_project, examples, force_option, open_workspace
 from envgen.cli.display import echo
 from envgen.errors import EnvgenError, Location
 from envgen.files import display_path
@@ -44,9 +44,10 @@ def _show_notes(notes: Sequence[ImportNote], source: Path) -> None:
 @click.option("--name", required=True, help="The new recipe's name.")
 @click.option("--channel", metavar="C", multiple=True, help="Use this channel instead, and move what it lacks to pip.")
 @click.option("--as-of", metavar="DATE", help="Resolve as on this day; `git` for the file's last commit.")
-def import_source(source: Path, name: str, channel: tuple[str, ...], as_of: str | None) -> None:
+@force_option
+def import_source(source: Path, name: str, channel: tuple[str, ...], as_of: str | None, force: bool) -> None:
     """Write a recipe from another tool's file, or from a live environment."""
-    result = open_workspace().import_recipe(name, source, channels=channel, as_of=as_of)
+    result = open_workspace().import_recipe(name, source, channels=channel, as_of=as_of, force=force)
     echo(f"Read {display_path(source)} as {result.kind}.")
     _show_notes(result.notes, source)
     written = " and ".join(display_path(path) for path in (result.recipe, result.lock) if path)

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import click
 
-from envgen.cli.common import command, current_project, examples, name_argument, no_scripts_option, open_workspace
+from envgen.cli.common import (
+    command,
+    current_project,
+    examples,
+    force_option,
+    name_argument,
+    no_scripts_option,
+    open_workspace,
+)
 from envgen.cli.display import echo
 from envgen.cli.rendering import show_lock
 from envgen.errors import EnvgenError
@@ -30,6 +38,7 @@ def _check(name: str | None) -> None:
 @click.option("--update-all", is_flag=True, help="Move every package.")
 @click.option("--engine", type=click.Choice(["rattler", "conda-lock"]), help="Overrides the recipe's `engine`.")
 @no_scripts_option
+@force_option
 def lock(
     name: str | None,
     check: bool,
@@ -37,6 +46,7 @@ def lock(
     update_all: bool,
     engine: str | None,
     no_scripts: bool,
+    force: bool,
 ) -> None:
     """Write the lock, moving as little as possible."""
     if check and (update or update_all):
@@ -45,5 +55,7 @@ def lock(
         _check(name)
     else:
         show_lock(
-            open_workspace().lock(name, update=update, update_all=update_all, engine=engine, run_scripts=not no_scripts)
+            open_workspace().lock(
+                name, update=update, update_all=update_all, engine=engine, run_scripts=not no_scripts, force=force
+            )
         )

@@ -12,6 +12,7 @@ from envgen.cli.common import (
     command,
     current_project,
     examples,
+    force_option,
     name_argument,
     open_workspace,
     prefix_option,
@@ -55,17 +56,18 @@ def flags(
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take this wheel, which the kit built elsewhere.",
 )
-def build(name: str | None, kit: Path | None, wheel: Path | None) -> None:
+@force_option
+def build(name: str | None, kit: Path | None, wheel: Path | None, force: bool) -> None:
     """Build the recipe's source into a wheel, and lock that."""
     workspace, project = open_workspace(show_stage), current_project()
     if kit and wheel:
         raise click.UsageError("--wheel does not go with --kit")
     if kit:
-        name = workspace.write_build_kit(name, kit).name
+        name = workspace.write_build_kit(name, kit, force=force).name
         docker = shlex.join(
             ["docker", "build", "--build-context", "inputs=inputs", "--output", str(kit / "wheels"), str(kit)]
         )
         adopt = f"{project.command_line('build', name)} --wheel {shlex.quote(str(kit))}/wheels/*.whl"
         echo(f"Wrote the kit to {display_path(kit)}. Next:\n  {docker}\n  {adopt}")
     else:
-        echo(f"Next:\n  {project.command_line('restore', workspace.build(name, wheel=wheel).name)}")
+        echo(f"Next:\n  {project.command_line('restore', workspace.build(name, wheel=wheel, force=force).name)}")

@@ -6,7 +6,15 @@ import dataclasses
 
 import click
 
-from envgen.cli.common import command, current_project, examples, json_option, name_argument, open_workspace
+from envgen.cli.common import (
+    command,
+    current_project,
+    examples,
+    force_option,
+    json_option,
+    name_argument,
+    open_workspace,
+)
 from envgen.cli.display import echo, echo_json, echo_table
 from envgen.files import display_path
 
@@ -44,6 +52,7 @@ def new(
 
 @command(epilog=examples("envgen generate lab", "conda env create -f locks/lab/environment.yml"))
 @name_argument
-def generate(name: str | None) -> None:
+@force_option
+def generate(name: str | None, force: bool) -> None:
     """Write environment.yml and requirements.in, without solving."""
-    echo("\n".join(map(display_path, open_workspace().generate(name))))
+    echo("\n".join(map(display_path, open_workspace().generate(name, force=force))))

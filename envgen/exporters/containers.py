@@ -16,6 +16,7 @@ from packaging.requirements import Requirement
 
 from envgen.context import Context
 from envgen.errors import InputError
+from envgen.exporters.build_folder import MARK
 from envgen.exporters.export import Export, variable_names
 from envgen.files import sha256_of, write_text
 from envgen.formats import requirements, yamldoc
@@ -32,7 +33,6 @@ PREFIX = "/opt/env"
 # Debian 13's glibc refuses the executable stack that some older wheels ask for.
 TOOL_IMAGE = "python:3.12-slim-bookworm"
 _BASE_IMAGE = "debian:bookworm-slim"
-MARK = ".envgen-export"
 _NOT_SOURCE = {".git", ".envgen", ".venv", ".env", "__pycache__", "locks", MARK}
 
 
@@ -117,7 +117,6 @@ def lay_out(export: Export, folder: Path) -> Solution:
     lock = Lock(export.lock.recipe, {export.platform: solution})
     write_text(Project(project).lock_file("env"), file.dumps(lock))
     _copy_envgen(folder / "tool")
-    write_text(folder / MARK, "")
     return solution
 
 

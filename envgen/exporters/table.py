@@ -19,7 +19,10 @@ _PACKAGE = "envgen.exporters.formats"
 
 @dataclass(frozen=True)
 class TextFormat:
-    """`render` is given the path that the text will be saved at."""
+    """`render` is given the path that the text will be saved at.
+
+    A `#` comment with a checksum is added, unless the text holds `checksum.PLACEHOLDER`.
+    """
 
     render: Callable[[Export, Path], str]
     # It holds every platform of the lock, unless one is asked for.
@@ -28,7 +31,7 @@ class TextFormat:
 
 @dataclass(frozen=True)
 class PathFormat:
-    """`write` makes the file or folder itself, whole or not at all."""
+    """`write` is given a scratch path for a file, and the path itself for a folder."""
 
     write: Callable[[Export, Path], None]
     is_folder: bool = False

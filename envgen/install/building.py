@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import dataclasses
 import hashlib
 import os
 import re
-import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ from envgen.backends.build_hooks import call_hook
 from envgen.backends.pip_interface import without_installer_settings
 from envgen.context import Context
 from envgen.formats.requirements import fragment
-from envgen.install import overlay
+from envgen.install import checkouts, overlay
 from envgen.model.interpreter import Interpreter
 from envgen.model.packages import PipPackage
 from envgen.process import Command
@@ -50,20 +50,11 @@ def _as_editable(wheel: Path, import_from: str) -> None:
             rewritten.writestr(name, data)
 
 
-def checkout_folder(prefix: Path, package: PipPackage) -> Path:
-    """Where an editable repository lives. Its commit is in the name, so that no edit is ever overwritten."""
-    return prefix / "src" / f"{package.name}-{package.commit[:12]}"
-
-
 def _build(context: Context, package: PipPackage, base: Interpreter) -> Path:
     context.report.step(f"Building {package.name} {package.version}")
-    with context.cache.scratch() as scratch:
+    with context.cache.scratch() as scratch, contextlib.ExitStack() as stack:
         if package.editable and package.commit:
-            folder = checkout_folder(base.prefix, package)
-            if not folder.exists():
-                source_tree(context.sources, package, scratch / "source")
-                folder.parent.mkdir(exist_ok=True)
-                shutil.move(scratch / "source", folder)
+            folder = stack.enter_context(checkouts.building_in(context, base.prefix, package))
             tree = folder / fragment(package.location, "subdirectory")
         else:
             tree = source_tree(context.sources, package, scratch / "source")

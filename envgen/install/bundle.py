@@ -63,6 +63,10 @@ def write(
                 shutil.copyfileobj(source, target, 1 << 20)
 
 
+def holds_only_a_bundle(archive: zipfile.ZipFile) -> bool:
+    return {name for name in archive.namelist() if not name.startswith("files/")} == {_MANIFEST, LOCK_FILE}
+
+
 class Bundle:
     def __init__(self, path: Path) -> None:
         self.label = display_path(path)

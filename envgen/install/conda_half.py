@@ -29,7 +29,7 @@ def _check_paths(context: Context, package: CondaPackage, layer: Path | None) ->
     if context.cache.get(*key):
         return
     if layer and (listing := layer / package.stem / "info/paths.json").is_file():
-        paths = conda_archives.parse_paths(package, listing.read_text("utf-8", "replace"))
+        paths = conda_archives.parse_paths(package.file, listing.read_text("utf-8", "replace"))
     else:
         paths = conda_archives.listed_paths(context.sources, package)
     for path in paths:

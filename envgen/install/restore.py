@@ -13,17 +13,19 @@ from packaging.utils import canonicalize_name
 from envgen.backends.rattler.linker import LinkFailed
 from envgen.context import Context
 from envgen.errors import EnvgenError
-from envgen.files import digest, write_text
+from envgen.files import delete, digest, write_text
 from envgen.formats.requirements import fragment
 from envgen.install import (
     activation,
     building,
+    checkouts,
     conda_half,
     cuda_tree,
     fetching,
     integrity,
     launch,
     overlay,
+    prefix_files,
     stamp,
     transaction,
 )
@@ -125,7 +127,7 @@ def _record_overlay(context: Context, request: RestoreRequest, plan: RestorePlan
             raise EnvgenError(f"the source of {package.name} built a package of another name", "run `envgen lock`")
         if package in plan.pip and not package.sha256 and package.identity not in request.built:
             top = (
-                building.checkout_folder(request.prefix, package)
+                checkouts.folder_of(request.prefix, package)
                 if package.commit
                 else context.project.root / package.location
             )
@@ -152,13 +154,16 @@ def _apply(
     if not before.ready:
         # A killed run may have left files that no record lists.
         for folder in stamp.site_packages(prefix):
-            transaction.delete(folder)
+            delete(folder)
     if plan.conda or plan.conda_out:
-        scripted += _install_conda(context, request, plan)
+        with prefix_files.noting_script_output(prefix):
+            scripted += _install_conda(context, request, plan)
     activation.write_scripts(prefix, request.variables, solution.activation)
     if plan.pip:
         as_shipped |= _install_overlay(context, request, request.as_installed(plan.pip))
     cuda_tree.make(context, prefix, solution)
+    for package in solution.pip:
+        checkouts.correct_origin(context, prefix, package)
     # Links to the host's CUDA are looked up again by every restore.
     follows_host = solution.activation.host_toolkit or solution.uses_host_cuda
     return stamp.Stamp(
@@ -202,11 +207,12 @@ def restore(context: Context, request: RestoreRequest) -> RestorePlan:
     if not stamp.is_ours(request.prefix):
         # Where a download fails, no folder is left behind.
         _prepare(context, request, Contents(request.prefix))
-    with transaction.lock(request.prefix, context.report):
+    with transaction.lock(context, request.prefix):
         contents, before = Contents(request.prefix), stamp.read(request.prefix)
         plan = _prepare(context, request, contents)
         for difference in plan.differences:
             context.log.info(str(difference))
-        with transaction.changing(request.prefix, context.report, keep_copy=not plan.is_empty):
+        incoming = plan.conda + request.as_installed(plan.pip)
+        with transaction.changing(context, request.prefix, incoming, keep_copy=not plan.is_empty):
             stamp.write(request.prefix, _apply(context, request, plan, contents, before))
     return plan

@@ -8,71 +8,48 @@ from __future__ import annotations
 
 import contextlib
 import errno
-import os
-import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from envgen.files import display_path
-from envgen.install import stamp
+from envgen import interrupts
+from envgen.context import Context
+from envgen.files import delete, display_path
+from envgen.install import prefix_files, snapshot, stamp
 from envgen.install.stamp import STATE_DIR
-from envgen.reporting import Reporter
+from envgen.model.packages import Package
 
+# Older releases use these names too. They put a copy back by moving its entries out of `returning`.
 _COPYING, _KEPT, _RETURNING = "copying", "kept", "returning"
-_KEPT_STAMP = "kept-stamp"
-# Older releases lock the same file.
-_LOCK_FILE = "turn"
+_KEPT_STAMP, _LOCK_FILE = "kept-stamp", "turn"
+TRASH = "trash"
 
 
-def delete(path: Path) -> None:
-    """Remove a file, link or folder, including folders that a package made read-only."""
-    if not path.is_dir() or path.is_symlink():
-        path.unlink(missing_ok=True)
-        return
-    try:
-        shutil.rmtree(path)
-    except PermissionError:
-        for folder, _, _ in os.walk(path):
-            os.chmod(folder, 0o700)
-        shutil.rmtree(path)
-
-
-def _link_tree(source: str, target: str) -> None:
-    os.mkdir(target)
-    for entry in os.scandir(source):
-        if entry.is_symlink():
-            os.symlink(os.readlink(entry.path), f"{target}/{entry.name}")
-        elif not entry.is_dir():
-            os.link(entry.path, f"{target}/{entry.name}")
-        elif entry.name != STATE_DIR:
-            _link_tree(entry.path, f"{target}/{entry.name}")
-    shutil.copymode(source, target)
-
-
-def _empty(prefix: Path) -> None:
-    for entry in prefix.iterdir():
-        if entry.name != STATE_DIR:
-            delete(entry)
-
-
-def _roll_back(prefix: Path) -> None:
+def _settle(context: Context, prefix: Path) -> None:
+    """Undo a change that did not finish, and clear up after one that did."""
     state = prefix / STATE_DIR
-    if (state / _KEPT).is_dir() and not stamp.read(prefix).ready:
-        _empty(prefix)
-        (state / _KEPT).rename(state / _RETURNING)
-    if (state / _RETURNING).is_dir():
+    has_copy = (state / _KEPT).is_dir()
+    if has_copy and stamp.read(prefix).ready:
+        snapshot.back_up_replaced(context, prefix, state / _KEPT)
+    elif has_copy:
+        snapshot.put_back(context, prefix, state / _KEPT)
+        (state / _KEPT_STAMP).replace(state / "stamp")
+    elif (state / _RETURNING).is_dir():
         for entry in (state / _RETURNING).iterdir():
             entry.rename(prefix / entry.name)
         with contextlib.suppress(FileNotFoundError):
             (state / _KEPT_STAMP).replace(state / "stamp")
-    for leftover in (_COPYING, _KEPT, _RETURNING, _KEPT_STAMP):
+    if has_copy:
+        snapshot.discard(state / _KEPT, state / TRASH)
+    for leftover in (_COPYING, _RETURNING, _KEPT_STAMP, TRASH):
         delete(state / leftover)
+    if stamp.read(prefix).ready:
+        delete(state / prefix_files.INCOMING)
 
 
 @contextlib.contextmanager
-def lock(prefix: Path, report: Reporter) -> Iterator[None]:
+def lock(context: Context, prefix: Path) -> Iterator[None]:
     """Wait for other runs on this prefix, and undo what a killed one left half done."""
     stamp.check_ours(prefix)
     (prefix / STATE_DIR).mkdir(parents=True, exist_ok=True)
@@ -80,44 +57,46 @@ def lock(prefix: Path, report: Reporter) -> Iterator[None]:
     try:
         file_lock.acquire(timeout=0)
     except Timeout:
-        report.step(f"Waiting for another envgen to finish with {display_path(prefix)}")
+        context.report.step(f"Waiting for another envgen to finish with {display_path(prefix)}")
         file_lock.acquire()
     try:
-        _roll_back(prefix)
+        with interrupts.deferred():
+            _settle(context, prefix)
         yield
     finally:
         file_lock.release()
 
 
+def _keep_copy(context: Context, prefix: Path, before: stamp.Stamp) -> None:
+    state = prefix / STATE_DIR
+    stamp.write(prefix, before, _KEPT_STAMP)
+    try:
+        snapshot.take(prefix, state / _COPYING)
+        (state / _COPYING).rename(state / _KEPT)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        context.report.warn("no hard links here, so a failure from now on cannot be undone, only finished")
+
+
 @contextlib.contextmanager
-def changing(prefix: Path, report: Reporter, *, keep_copy: bool) -> Iterator[None]:
+def changing(context: Context, prefix: Path, incoming: Sequence[Package], *, keep_copy: bool) -> Iterator[None]:
     """The block ends by writing a ready stamp. If it does not get that far, the old prefix comes back."""
-    state, before = prefix / STATE_DIR, stamp.read(prefix)
+    before = stamp.read(prefix)
     if before.ready and not keep_copy:
         # Only scripts and links change, which the next restore writes again whatever it finds.
-        stamp.write(prefix, before._replace(wanted=""))
-        yield
+        with interrupts.deferred():
+            stamp.write(prefix, before._replace(wanted=""))
+            yield
         return
-    try:
-        if before.ready:
-            stamp.write(prefix, before, _KEPT_STAMP)
-            try:
-                _link_tree(str(prefix), str(state / _COPYING))
-                (state / _COPYING).rename(state / _KEPT)
-            except OSError as error:
-                if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                    raise
-                report.warn("no hard links here, so a failure from now on cannot be undone, only finished")
-        stamp.write(prefix, before._replace(ready=False))
-        yield
-    finally:
-        _roll_back(prefix)
-
-
-def remove(prefix: Path, report: Reporter) -> None:
-    with lock(prefix, report):
-        (prefix / STATE_DIR / "stamp").unlink(missing_ok=True)
-        _empty(prefix)
-        delete(prefix / STATE_DIR)
-    with contextlib.suppress(OSError):  # A mount point stays.
-        prefix.rmdir()
+    with interrupts.first_only():
+        try:
+            if before.ready:
+                _keep_copy(context, prefix, before)
+            archives = (context.cache.file_path(each.sha256, each.file) for each in incoming if each.sha256)
+            prefix_files.note_incoming(prefix, archives)
+            stamp.write(prefix, before._replace(ready=False))
+            yield
+        finally:
+            with interrupts.deferred():
+                _settle(context, prefix)

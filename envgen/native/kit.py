@@ -11,9 +11,9 @@ from pathlib import Path
 from packaging.version import Version
 
 from envgen.errors import InputError
-from envgen.exporters import containers
+from envgen.exporters import build_folder, containers
 from envgen.exporters.export import Export
-from envgen.files import replacing_folder, write_text
+from envgen.files import write_text
 from envgen.formats import records, requirements
 from envgen.frameworks import catalog
 from envgen.install.activation import ENTRY
@@ -119,7 +119,7 @@ def _dockerfile(build: SourceBuild, cuda: str, first_stage: list[str]) -> str:
 
 def write(recipe: Recipe, environment: Export, path: Path) -> None:
     assert recipe.build
-    with replacing_folder(path, containers.MARK) as folder:
+    with build_folder.writing(environment.context, path) as folder:
         write_text(folder / "build.sh", script(recipe))
         (folder / "build.sh").chmod(0o755)
         first_stage = containers.docker_stage(containers.lay_out(environment, folder))

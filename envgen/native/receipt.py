@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from envgen import folders, ownership
+from envgen.context import Context
 from envgen.errors import EnvgenError, InputError
-from envgen.files import display_path, replacing_folder, sha256_of
+from envgen.files import display_path, sha256_of, write_text
 from envgen.formats import records, requirements, yamldoc
 from envgen.formats.text import read_text
 from envgen.lock import schema
@@ -17,6 +19,7 @@ from envgen.model.lock import Lock
 from envgen.model.packages import Provenance
 from envgen.model.recipe import Recipe, SourceBuild
 from envgen.model.requirements import Request
+from envgen.ownership import Reason
 from envgen.project import Project
 
 _FILE = "built.yml"
@@ -52,11 +55,31 @@ def read(project: Project, name: str) -> Receipt | None:
         raise InputError(str(error), "delete it and build again", where=f"{display_path(path)}:{error.line}") from None
 
 
-def write(project: Project, name: str, build: SourceBuild, built_from: Provenance, wheels: Sequence[Path]) -> None:
-    with replacing_folder(folder_of(project, name), _FILE) as folder:
-        hashes = {wheel.name: sha256_of(Path(shutil.copyfile(wheel, folder / wheel.name))) for wheel in wheels}
-        text = yamldoc.dump(_SCHEMA.write(Receipt(build, built_from, hashes)))
-        (folder / _FILE).write_text(f"# Written by `envgen build`.\n{text}", "utf-8")
+def _text(receipt: Receipt) -> str:
+    return f"# Written by `envgen build`.\n{yamldoc.dump(_SCHEMA.write(receipt))}"
+
+
+def stop_for_edits(context: Context, name: str) -> None:
+    """Called before a build, which may take hours."""
+    if receipt := read(context.project, name):
+        folder = folder_of(context.project, name)
+        found = folders.users_files(folder, receipt.wheels, receipt.wheels)
+        ownership.stop_for(context, found, "move it elsewhere, since the build replaces it")
+
+
+def write(context: Context, name: str, build: SourceBuild, built_from: Provenance, wheels: Sequence[Path]) -> None:
+    folder, earlier = folder_of(context.project, name).resolve(), read(context.project, name)
+    written = earlier.wheels if earlier else {}
+    with folders.scratch_beside(folder) as scratch:
+        hashes = {wheel.name: sha256_of(Path(shutil.copyfile(wheel, scratch / wheel.name))) for wheel in wheels}
+        write_text(scratch / _FILE, _text(Receipt(build, built_from, hashes)))
+        in_the_way = list(folders.users_files(folder, written, hashes))
+        if earlier and read_text(folder / _FILE).split() != _text(earlier).split():
+            in_the_way.append(folder / _FILE)
+        # To stop now would lose the build.
+        ownership.back_up(context, [path for path in in_the_way if path.is_file()])
+        ownership.stop_for(context, {path: Reason.NOT_WRITTEN for path in in_the_way if path.is_dir()}, "move it")
+        folders.update(folder, scratch, [each for each in folders.unchanged(folder, written) if each not in hashes])
 
 
 def wheels_of(project: Project, name: str, recipe: Recipe) -> dict[str, Provenance]:

@@ -13,6 +13,7 @@ from envgen.model.lock import Lock
 from envgen.model.recipe import Recipe, SourceBuild
 from envgen.native import kit, receipt, source_build
 from envgen.operations.lock_files import earlier_locks
+from envgen.operations.lock_folder import stop_for_handwritten
 from envgen.operations.locking import LockOptions, relock
 from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_name
 from envgen.project import Project
@@ -60,6 +61,8 @@ def build(context: Context, name: str | None, wheel: Path | None) -> BuildResult
         source_build.check_inputs(project, section)
     elif wheel.suffix != ".whl" or not wheel.is_file():
         raise InputError(f"{display_path(wheel)} is not a wheel", "give the path of a .whl file")
+    receipt.stop_for_edits(context, name)
+    stop_for_handwritten(context, name)
     lock = _environment_lock(context, name, recipe)
     with context.cache.scratch() as work:
         if wheel:
@@ -69,7 +72,7 @@ def build(context: Context, name: str | None, wheel: Path | None) -> BuildResult
             earlier_commit = _commit_built_before(project, name, section)
             tree, commit = source_build.lay_out_source(context, section, earlier_commit, work / "source")
             wheels = source_build.run(context, section, lock, commands, tree, work)
-        receipt.write(project, name, section, source_build.provenance(project, section, lock, commit), wheels)
+        receipt.write(context, name, section, source_build.provenance(project, section, lock, commit), wheels)
     folder = receipt.folder_of(project, name)
     result = BuildResult(name, folder, tuple(folder / each.name for each in wheels))
     context.report.finished(result)

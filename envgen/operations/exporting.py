@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from envgen import ownership
 from envgen.context import Context
 from envgen.errors import InputError
+from envgen.exporters import checksum, output_file
 from envgen.exporters.export import Export
 from envgen.exporters.table import PathFormat, TextFormat, load_format
-from envgen.files import display_path, write_text
+from envgen.files import display_path, is_stream, write_text
 from envgen.lock import generated
 from envgen.operations.freshness import warn_of_recipe_changes
 from envgen.operations.lock_files import platform_of, read_lock
 from envgen.operations.names import lock_name
+from envgen.ownership import Reason
 from envgen.project import LOCK_FILE, Project
+from envgen.recipe.load import load
 from envgen.results import ExportResult
 
 
@@ -28,16 +34,30 @@ class ExportOptions:
     base_image: str = ""
 
 
-def _check_output(project: Project, output: Path, *, may_be_folder: bool) -> None:
+def _read_by_recipes(project: Project) -> set[Path]:
+    found: set[Path] = set()
+    for name in project.recipes():
+        with contextlib.suppress(InputError):
+            loaded = load(project, project.recipe_file(name))
+            found.update(path.resolve() for path in (*loaded.parents, *loaded.included))
+    return found
+
+
+def _check_output(context: Context, output: Path, *, may_be_folder: bool) -> None:
+    project, target = context.project, Path(os.path.realpath(output))
+    if target.is_symlink():
+        raise InputError(f"{display_path(output)} is a link that leads back to itself", "choose another path")
     own = [
         project.lock_dir(name) / each
         for name in project.locks()
         for each in (LOCK_FILE, *generated.present_in(project.lock_dir(name)))
     ]
-    if output.resolve() in {path.resolve() for path in (*own, *project.root.glob("recipes/*"))}:
+    if target in {path.resolve() for path in (*own, *project.root.glob("recipes/*"))}:
         raise InputError(f"{display_path(output)} is one of the project's own files", "choose another path")
     if output.is_dir() and not may_be_folder:
         raise InputError(f"{display_path(output)} is a folder", "give the name of the file to write")
+    if target.is_file() and target in _read_by_recipes(project):
+        ownership.stop_for(context, {output: Reason.INPUT}, "choose another path")
 
 
 def export(context: Context, name: str | None, options: ExportOptions) -> ExportResult:
@@ -51,13 +71,19 @@ def export(context: Context, name: str | None, options: ExportOptions) -> Export
     platforms = tuple(lock.platforms) if is_for_all else (platform,)
     request = Export(name, lock, context, platform, platforms, options.groups, options.base_image)
     if output:
-        _check_output(context.project, output, may_be_folder=isinstance(form, PathFormat) and form.is_folder)
+        _check_output(context, output, may_be_folder=isinstance(form, PathFormat) and form.is_folder)
     if isinstance(form, TextFormat):
-        text = form.render(request, output or Path("-"))
+        saved_at = output if output and not is_stream(output) else Path("-")
+        text = checksum.added_to(form.render(request, saved_at))
         if output:
-            write_text(output, text)
+            with output_file.writing(context, output) as scratch:
+                write_text(scratch, text)
         return ExportResult(platforms, text)
     if not output:
         raise InputError(f"`{options.format}` is not text, so it needs a path", "say where to write it")
-    form.write(request, output)
+    if form.is_folder:
+        form.write(request, output)
+    else:
+        with output_file.writing(context, output) as scratch:
+            form.write(request, scratch)
     return ExportResult(platforms, None)

@@ -17,7 +17,7 @@ from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.install.scratch import ScratchInstaller
 from envgen.lock import diff
 from envgen.model.lock import Lock
-from envgen.operations.lock_files import write_lock
+from envgen.operations.lock_folder import stop_for_handwritten, write_lock
 from envgen.operations.recipe_files import read_recipe, write_recipe
 from envgen.project import LOCK_FILE, checked_name
 from envgen.results import ImportResult
@@ -41,7 +41,7 @@ def _keep_pins(context: Context, name: str, imported: ImportedRecipe, label: str
         imported.pin_in_recipe()
         write_text(project.recipe_file(name), imported.recipe_text(label))
         return
-    write_lock(project, name, made)
+    write_lock(context, name, made)
     for change in diff.changes(Lock(recipe, imported.pins), made):
         if change.old and not change.new:
             imported.note("dropped", change.name, "nothing in the recipe needs it")
@@ -67,6 +67,8 @@ def import_recipe(
         imported.note("unchecked", ", ".join(imported.all_channels()), why)
     if not imported.pins:
         repair.apply_catalog(imported)
+    if imported.pins:
+        stop_for_handwritten(context, name)
     label = source.resolve().name
     path = write_recipe(project, name, imported.recipe_text(label))
     if imported.pins:

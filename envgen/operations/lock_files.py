@@ -1,4 +1,4 @@
-"""Reads and writes a project's locks."""
+"""Reads a project's locks."""
 
 from __future__ import annotations
 
@@ -7,13 +7,12 @@ from pathlib import Path
 
 from envgen.context import Context
 from envgen.errors import InputError
-from envgen.files import display_path, replace_files
+from envgen.files import display_path
 from envgen.formats import values
 from envgen.formats.text import read_text
-from envgen.lock import file, generated
+from envgen.lock import file
 from envgen.model.lock import Lock, Solution
 from envgen.model.recipe import Recipe
-from envgen.project import LOCK_FILE, Project
 from envgen.system.platform import host_platform
 
 
@@ -48,12 +47,6 @@ def earlier_locks(context: Context, name: str, *, may_discard: bool = False) -> 
                 raise
             context.report.warn(f"{error.where}: {error.message}; its pins are not kept")
     return locks
-
-
-def write_lock(project: Project, name: str, lock: Lock) -> None:
-    folder = project.lock_dir(name)
-    texts = {LOCK_FILE: file.dumps(lock), **generated.all_files(name, lock)}
-    replace_files(folder, {**dict.fromkeys(generated.present_in(folder)), **texts})
 
 
 def platforms_to_lock(recipe: Recipe, previous: Mapping[str, Solution]) -> tuple[str, ...]:

@@ -14,7 +14,8 @@ from envgen.model.lock import Solution
 from envgen.model.recipe import Recipe
 from envgen.native import receipt
 from envgen.operations.inspecting import changes_between, packages_of
-from envgen.operations.lock_files import earlier_locks, platforms_to_lock, write_lock
+from envgen.operations.lock_files import earlier_locks, platforms_to_lock
+from envgen.operations.lock_folder import write_lock
 from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_name
 from envgen.results import LockResult
 from envgen.solve.locking import LockRequest, make_lock
@@ -48,7 +49,7 @@ def relock(context: Context, name: str, recipe: Recipe, options: LockOptions) ->
         options.run_code,
     )
     made = receipt.recorded(make_lock(context, ScratchInstaller(context), request), recipe, wheels)
-    write_lock(project, name, made)
+    write_lock(context, name, made)
     kept = tuple(platform for platform in made.platforms if earlier and platform in earlier[0].platforms)
     changes = [change for change in changes_between(earlier[0], made) if change.platform in kept] if earlier else []
     packages = packages_of(made, made.platforms)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from envgen.context import Context
 from envgen.errors import InputError, InputErrors
-from envgen.files import atomic_path, display_path, replace_files
+from envgen.files import atomic_path, display_path
 from envgen.model.recipe import Recipe
+from envgen.operations import lock_folder
 from envgen.operations.names import only_one
 from envgen.project import LOCK_FILE, Project, checked_name
 from envgen.recipe.load import load
@@ -51,9 +52,10 @@ def copy_builtin(context: Context, name: str) -> None:
         return
     texts = {path.name: path.read_text("utf-8") for path in builtin.lock_dir(name).glob("*")}
     parents = [path for path in load(builtin, source).parents if not project.find_recipe(path.stem)]
+    lock_folder.stop_for_handwritten(context, name, texts)
     for path in (*parents, source):
         with atomic_path(project.root / "recipes" / path.name) as scratch:
             shutil.copyfile(path, scratch)
-    replace_files(project.lock_dir(name), texts)
+    lock_folder.write_files(context, name, texts, ())
     what = "recipe and its lock" if LOCK_FILE in texts else "recipe"
     context.report.step(f"Copied the built-in {what} to {display_path(project.recipe_file(name))}")

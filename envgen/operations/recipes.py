@@ -7,12 +7,12 @@ from pathlib import Path
 
 from envgen.context import Context
 from envgen.errors import InputError
-from envgen.files import replace_files
 from envgen.formats import values, yamldoc
 from envgen.lock import generated
 from envgen.lock.previous import merged_pins
 from envgen.model.lock import Inputs
 from envgen.model.recipe import Recipe
+from envgen.operations import lock_folder
 from envgen.operations.freshness import current_lock
 from envgen.operations.lock_files import earlier_locks, platforms_to_lock
 from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_name, write_recipe
@@ -63,5 +63,5 @@ def generate(context: Context, name: str | None) -> list[Path]:
         found = _planned_inputs(context, name, recipe)
     folder, texts = project.lock_dir(name), generated.input_files(name, recipe, found)
     outdated = [each for each in generated.present_in(folder) if not each.endswith(".txt")]
-    replace_files(folder, {**dict.fromkeys(outdated), **texts})
+    lock_folder.write_files(context, name, texts, outdated)
     return [folder / each for each in texts]

@@ -9,14 +9,15 @@ from envgen.context import Context
 from envgen.environment import Environment
 from envgen.errors import InputError
 from envgen.files import display_path, sha256_of
+from envgen.install import removal, stamp
 from envgen.install import restore as installer
-from envgen.install import stamp, transaction
 from envgen.install.bundle import Bundle
 from envgen.install.restore_plan import RestoreRequest
 from envgen.lock.graph import select_groups
 from envgen.operations.environments import RestoreOptions, if_up_to_date
 from envgen.operations.freshness import warn_of_recipe_changes
-from envgen.operations.lock_files import read_lock, write_lock
+from envgen.operations.lock_files import read_lock
+from envgen.operations.lock_folder import write_lock
 from envgen.operations.names import lock_name, name_of_environment
 from envgen.results import RemoveResult
 from envgen.system import host
@@ -65,7 +66,7 @@ def restore_bundle(context: Context, name: str | None, options: RestoreOptions, 
     bundle = context.resources.enter_context(contextlib.closing(Bundle(path)))
     name = name or bundle.name
     if not project.lock_file(name).exists():
-        write_lock(project, name, bundle.lock)
+        write_lock(context, name, bundle.lock)
     elif read_lock(context, name) != bundle.lock:
         message = f"{display_path(path)} was made from another lock than {display_path(project.lock_file(name))}"
         raise InputError(message, "export it again, or give another NAME to restore it beside this one")
@@ -79,7 +80,7 @@ def remove(context: Context, name: str | None, prefix: Path | None) -> RemoveRes
     target = project.prefix(name, prefix)
     stamp.check_ours(target)
     if stamp.is_ours(target):
-        transaction.remove(target, context.report)
+        removal.remove(context, target)
         return RemoveResult(target, removed=True)
     if name not in (*project.locks(), *project.recipes()):
         raise InputError(f"there is no environment at {display_path(target)}", "`envgen recipes` lists the names")

@@ -9,18 +9,24 @@ from pathlib import Path
 from envgen.errors import EnvgenError
 from envgen.files import digest
 from envgen.formats.requirements import split_git
+from envgen.local_context import LocalContext
+from envgen.process import Command
 from envgen.sources.client import Sources
 from envgen.sources.endpoint import basic_authorization
 
 
+def environment_for_git(context: LocalContext) -> dict[str, str]:
+    inherited = context.settings.environ_without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    return {**inherited, "GIT_TERMINAL_PROMPT": "0"}
+
+
 class Repository:
-    """A bare copy in the cache. Neither it nor a checkout stores the URL, which may hold a secret."""
+    """A bare copy in the cache. Neither it nor a checkout stores a secret that the URL holds."""
 
     def __init__(self, sources: Sources, location: str) -> None:
         self._context = sources.context
         self._urls = sources.urls
-        inherited = self._context.settings.environ_without("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-        self._env = {**inherited, "GIT_TERMINAL_PROMPT": "0"}
+        self._env = environment_for_git(self._context)
         self.label, self.ref = split_git(location)
         self.folder = self._context.cache.root / "git" / digest(self.label)
 
@@ -68,15 +74,28 @@ class Repository:
                 raise EnvgenError(f"{self.label} has no branch, tag or commit `{ref}`", "check what follows the `@`")
             return commit
 
+    @property
+    def origin(self) -> str:
+        """Where a checkout pushes to. A `${NAME}` may be a secret: in a login it is left out, elsewhere left as is."""
+        if "${" in self.label:
+            return re.sub(r"://[^/]*\$\{[^/]*@", "://", self.label)
+        return self.label if "://" in self.label else self._urls.index(self.label).url
+
     def check_out(self, commit: str, into: Path) -> None:
         env, failure = self._env, f"cannot check out {self.label} at {commit[:12]}"
         self.resolve(commit)
-        self._context.processes.output(["git", "clone", "-q", "--no-checkout", self.folder, into], failure, env=env)
+        clone: Command = ["git", "clone", "-q", "--no-checkout", "--origin=origin", self.folder, into]
+        self._context.processes.output(clone, failure, env=env)
         self._context.processes.output(["git", "checkout", "-q", commit], failure, env=env, cwd=into)
         if os.path.exists(into / ".gitmodules"):
             if self._context.offline:
                 raise EnvgenError(f"the submodules of {self.label} need the network", "run without --offline")
             origin = f"remote.origin.url={self._urls.index(self.label).url}"
-            self._context.processes.output(["git", "remote", "remove", "origin"], failure, env=env, cwd=into)
+            self._context.processes.output(
+                ["git", "config", "--unset", "remote.origin.url"], failure, env=env, cwd=into
+            )
             update = ["submodule", "update", "-q", "--init", "--recursive"]
             self._context.processes.output(["git", "-c", origin, *update], failure, env=env, cwd=into)
+        self._context.processes.output(
+            ["git", "config", "--", "remote.origin.url", self.origin], failure, env=env, cwd=into
+        )

@@ -16,11 +16,8 @@ T = TypeVar("T")
 _callers: set[int] = set()
 
 
-def call(start: Callable[[], Coroutine[Any, Any, T]], *, finish_first: bool = False) -> T:
-    """Runs on a thread of its own, since the caller's may have an event loop running already.
-
-    rattler cannot be stopped. With `finish_first`, Ctrl-C takes effect only once it is done.
-    """
+def call(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """Runs on a thread of its own, since the caller's may have an event loop running already. It cannot be stopped."""
     if _callers - {os.getpid()}:
         raise EnvgenError(
             "Conda's solver and installer cannot run in a process forked from one that has used them",
@@ -31,7 +28,7 @@ def call(start: Callable[[], Coroutine[Any, Any, T]], *, finish_first: bool = Fa
     try:
         return pool.submit(lambda: asyncio.run(start())).result()
     finally:
-        pool.shutdown(wait=finish_first)
+        pool.shutdown(wait=False)
 
 
 def on_one_line(message: str) -> str:

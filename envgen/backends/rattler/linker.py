@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import functools
 import json
+import os
 import re
+import time
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,12 +18,16 @@ from rattler.exceptions import InstallerError, IoError
 from rattler.install import InstallerReporter
 from rattler.package_cache import PackageCache, PackageCacheLayer, ValidationMode
 
+from envgen import interrupts
 from envgen.backends.rattler.calls import call, on_one_line
 from envgen.backends.rattler.specs import to_record
 from envgen.cache import Cache
 from envgen.errors import EnvgenError
 from envgen.files import write_text
 from envgen.model.packages import CondaPackage
+
+# There is a limit, since a job of the user's may be writing to the prefix too.
+_QUIET_SECONDS, _MAX_QUIET_CHECKS = 0.25, 120
 
 
 class LinkFailed(EnvgenError):
@@ -77,6 +84,25 @@ def _name_origin(path: Path, package: CondaPackage, channel: str) -> None:
     write_text(path, re.sub(r'"url": *"[^"]*"', lambda found: entry, text, count=1))
 
 
+def _sizes(prefix: Path) -> dict[str, int]:
+    found = {}
+    for folder, _, names in os.walk(prefix):
+        for name in names:
+            with contextlib.suppress(OSError):
+                found[f"{folder}/{name}"] = os.lstat(f"{folder}/{name}").st_size
+    return found
+
+
+def _wait_until_unchanged(prefix: Path) -> None:
+    """rattler reports one package's failure while its threads still link others, and has no way to wait for them."""
+    earlier: dict[str, int] | None = None
+    for _ in range(_MAX_QUIET_CHECKS):
+        if (sizes := _sizes(prefix)) == earlier:
+            return
+        earlier = sizes
+        time.sleep(_QUIET_SECONDS)
+
+
 def link(
     cache: Cache,
     prefix: Path,
@@ -103,10 +129,13 @@ def link(
         show_progress=False,
         reporter=scripts,
     )
-    try:
-        call(start, finish_first=True)  # A rollback must not begin while files are still being written.
-    except (InstallerError, IoError) as error:
-        raise LinkFailed(str(error)) from None
+    # A rollback must not begin while files are still being written.
+    with interrupts.deferred():
+        try:
+            call(start)
+        except (InstallerError, IoError) as error:
+            _wait_until_unchanged(prefix)
+            raise LinkFailed(str(error)) from None
     if scripts.failed:
         raise EnvgenError(
             f"the link script of {', '.join(scripts.failed)} failed",

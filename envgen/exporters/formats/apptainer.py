@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from envgen.exporters import build_folder
 from envgen.exporters.containers import (
-    MARK,
     PREFIX,
     RESTORE_COMMAND,
     TOOL_IMAGE,
@@ -15,12 +15,12 @@ from envgen.exporters.containers import (
 )
 from envgen.exporters.export import Export
 from envgen.exporters.table import PathFormat
-from envgen.files import replacing_folder, write_text
+from envgen.files import write_text
 
 
 def write(export: Export, path: Path) -> None:
     base = base_image_of(export)
-    with replacing_folder(path, MARK) as folder:
+    with build_folder.writing(export.context, path) as folder:
         commands = "".join(
             f"    {command}\n" for command in (*set_up_commands(lay_out(export, folder)), RESTORE_COMMAND)
         )

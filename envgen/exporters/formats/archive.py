@@ -12,7 +12,6 @@ import conda_pack
 from envgen.errors import EnvgenError, InputError
 from envgen.exporters.export import Export, not_editable
 from envgen.exporters.table import PathFormat
-from envgen.files import atomic_path
 from envgen.install import restore, stamp
 from envgen.install.restore_plan import RestoreRequest
 from envgen.reporting import human_size
@@ -32,7 +31,7 @@ def write(export: Export, path: Path) -> None:
     hosted = solution.uses_host_cuda
     editable = export.lost_editables()
     export.cannot_carry(editable, "the host's CUDA, which every worker must have in the same place" if hosted else "")
-    with context.cache.scratch() as scratch, atomic_path(path) as part:
+    with context.cache.scratch() as scratch:
         prefix = scratch.resolve() / "prefix"
         solution = dataclasses.replace(solution, pip=tuple(map(not_editable, solution.pip)))
         restore.restore(context, RestoreRequest(prefix, solution, export.lock.recipe.variables))
@@ -43,7 +42,7 @@ def write(export: Export, path: Path) -> None:
             packed.pack(str(scratch / f"env.{suffix}"), n_threads=os.cpu_count() or 1)
         except conda_pack.CondaPackException as error:
             raise EnvgenError(f"conda-pack failed: {error}", "try `--format bundle`") from None
-        shutil.move(scratch / f"env.{suffix}", part)
+        shutil.move(scratch / f"env.{suffix}", path)
 
 
 FORMAT = PathFormat(write)

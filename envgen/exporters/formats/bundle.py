@@ -8,7 +8,6 @@ from pathlib import Path
 from envgen.errors import EnvgenError
 from envgen.exporters.export import Export, not_editable
 from envgen.exporters.table import PathFormat
-from envgen.files import atomic_path
 from envgen.install import building, bundle, fetching
 from envgen.install.scratch import ScratchInstaller
 from envgen.model.interpreter import Interpreter
@@ -67,15 +66,8 @@ def write(export: Export, path: Path) -> None:
         source.identity: PipPackage(source.name, source.version, "bundle", file=wheel.name, sha256=wheel.parent.name)
         for source, wheel in zip(sources, wheels, strict=True)
     }
-    with atomic_path(path) as part:
-        bundle.write(
-            part,
-            export.name,
-            export.platform,
-            export.lock,
-            built,
-            [*map(context.sources.packages.fetch, files), *wheels],
-        )
+    cached = [*map(context.sources.packages.fetch, files), *wheels]
+    bundle.write(path, export.name, export.platform, export.lock, built, cached)
 
 
 FORMAT = PathFormat(write)

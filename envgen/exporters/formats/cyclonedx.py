@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from urllib.parse import quote
 
+from envgen.exporters import checksum
 from envgen.exporters.export import Export
 from envgen.exporters.table import TextFormat
 from envgen.lock import generated
@@ -49,6 +50,7 @@ def render(export: Export, path: Path) -> str:
             "name": export.name,
             "description": f"environment for {export.platform}",
         },
+        "properties": [{"name": "envgen:checksum", "value": checksum.PLACEHOLDER}],
     }
     head = {"bomFormat": "CycloneDX", "specVersion": "1.6", "version": 1, "metadata": metadata}
     return json.dumps({**head, "components": components, "dependencies": dependencies}, indent=2) + "\n"

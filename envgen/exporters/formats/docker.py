@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from envgen.exporters.containers import MARK, PREFIX, base_image_of, docker_stage, lay_out
+from envgen.exporters import build_folder
+from envgen.exporters.containers import PREFIX, base_image_of, docker_stage, lay_out
 from envgen.exporters.export import Export
 from envgen.exporters.table import PathFormat
-from envgen.files import replacing_folder, write_text
+from envgen.files import write_text
 from envgen.install.activation import ENTRY
 
 
 def write(export: Export, path: Path) -> None:
     base = base_image_of(export)
-    with replacing_folder(path, MARK) as folder:
+    with build_folder.writing(export.context, path) as folder:
         solution = lay_out(export, folder)
         variables = {"PATH": f"{PREFIX}/bin:$PATH", "CONDA_PREFIX": PREFIX}
         for name, place in solution.activation.search_paths.items():

@@ -1,0 +1,101 @@
+"""The git checkouts of editable packages, in the prefix's `src/`. People work in them, so no restore changes one."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from envgen import folders
+from envgen.context import Context
+from envgen.errors import EnvgenError
+from envgen.files import write_text
+from envgen.model.packages import PipPackage
+from envgen.ownership import Reason
+from envgen.sources.git import Repository, environment_for_git
+from envgen.sources.source_trees import source_tree
+
+# What the builds left in a checkout.
+_BUILT = ".git/envgen-built.json"
+_REGENERATED = re.compile(r"(^|/)(__pycache__|\.pytest_cache|[^/]+\.egg-info)/|\.pyc$")
+
+
+def folder_of(prefix: Path, package: PipPackage) -> Path:
+    """Its commit is in the name, so that no edit is ever overwritten."""
+    return prefix / "src" / f"{package.name}-{package.commit[:12]}"
+
+
+def in_prefix(prefix: Path) -> list[Path]:
+    found = (path.parent for path in sorted(prefix.glob(f"src/*-{'[0-9a-f]' * 12}/.git")))
+    return [path for path in found if not path.is_symlink() and not path.parent.is_symlink()]
+
+
+def _git(context: Context, folder: Path, *arguments: str) -> str:
+    # Named outright, so that git never takes the project's repository for this one.
+    command = ["git", "--git-dir=.git", "--no-optional-locks", *arguments]
+    return context.processes.output(command, f"git failed in {folder}", env=environment_for_git(context), cwd=folder)
+
+
+def _local_files(context: Context, folder: Path) -> dict[str, str]:
+    """Each changed, untracked or ignored file, with its size and time: a checkpoint is too large to hash."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored", "--ignore-submodules=none")
+    names = [row[3:] for row in _git(context, folder, "status", *options).split("\0") if row]
+    paths = {name: folder / name for name in names if not _REGENERATED.search(name)}
+    return {name: _version_of(path) for name, path in paths.items()}
+
+
+def _version_of(path: Path) -> str:
+    return f"{path.stat().st_size} {path.stat().st_mtime_ns}" if path.is_file() else ""
+
+
+def _built(folder: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder / _BUILT).read_bytes()))
+    except (OSError, ValueError):
+        return {}
+
+
+@contextlib.contextmanager
+def building_in(context: Context, prefix: Path, package: PipPackage) -> Iterator[Path]:
+    """Yield the checkout, made if need be, and note which files the block leaves in it."""
+    folder = folder_of(prefix, package)
+    if not folder.exists():
+        with folders.scratch_beside(folder) as scratch:
+            source_tree(context.sources, package, scratch / "source")
+            (scratch / "source").rename(folder)
+    built, before = _built(folder), _local_files(context, folder)
+    try:
+        yield folder
+    finally:
+        with contextlib.suppress(OSError, EnvgenError):
+            after = _local_files(context, folder)
+            users = {name for name, found in before.items() if built.get(name) != found}
+            made = {name: found for name, found in after.items() if found and name not in users}
+            write_text(folder / _BUILT, json.dumps(made))
+
+
+def _origin_is_the_cache(context: Context, folder: Path) -> bool:
+    """As older releases left it. A push then reached nobody."""
+    url = _git(context, folder, "config", "--default=", "--get", "remote.origin.url").strip()
+    return Path(url).parts[-3:-1] == (context.cache.root.name, "git")
+
+
+def correct_origin(context: Context, prefix: Path, package: PipPackage) -> None:
+    folder = folder_of(prefix, package)
+    if package.commit and folder in in_prefix(prefix) and _origin_is_the_cache(context, folder):
+        # Removing it drops its branches, so that what was pushed there counts as unpushed.
+        _git(context, folder, "remote", "remove", "origin")
+        _git(context, folder, "remote", "add", "--", "origin", Repository(context.sources, package.location).origin)
+
+
+def unsaved_work(context: Context, folder: Path) -> dict[Path, Reason]:
+    try:
+        built = _built(folder)
+        local = [name for name, found in _local_files(context, folder).items() if built.get(name) != found]
+        pushed = [folder.name[-12:], *([] if _origin_is_the_cache(context, folder) else ["--remotes"])]
+        unpushed = _git(context, folder, "rev-list", "-1", "HEAD", "--branches", "--glob=refs/stash*", "--not", *pushed)
+    except EnvgenError:
+        return {folder: Reason.UNREADABLE_CHECKOUT}
+    return {folder / name: Reason.UNCOMMITTED for name in local} | ({folder: Reason.UNPUSHED} if unpushed else {})

@@ -1,0 +1,149 @@
+"""Tells the files that packages and envgen put in a prefix from those of the user."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import json
+import os
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from envgen.errors import EnvgenError
+from envgen.files import sha256_of, write_text
+from envgen.install import checkouts, stamp
+from envgen.install.contents import Contents
+from envgen.install.stamp import STATE_DIR
+from envgen.sources import conda_archives
+
+# In the state folder: the archives of an unfinished restore, and what link scripts made.
+INCOMING, _SCRIPT_OUTPUT = "incoming", "script-output"
+# What no package lists, though envgen, an installer or Python writes it.
+_UNLISTED = re.compile(
+    r"\.gitignore|\.lock|\.guard|\.messages\.txt|CACHEDIR\.TAG|bin/in-env(-python)?|etc/conda/[^/]+/~envgen\.\w+"
+    r"|(conda-meta|__clobbers__|share/envgen|var/cache)/.*"
+    r"|lib/python[^/]+/site-packages/([^/]+\.(dist-info|egg-info|egg-link|egg)(/.*)?|easy-install\.pth)"
+    r"|(.*/)?(__pycache__/.*|[^/]+\.pyc|\.tmp\w{6}(/.*)?|\.[^/]+\.[0-9a-f]{8}\.part(/.*)?)"
+)
+
+
+class Tree(NamedTuple):
+    """Paths are relative. Each file has its inode, and each link its target."""
+
+    files: dict[str, int | str]
+    folders: list[str]
+
+
+def scan(root: Path) -> Tree:
+    """Everything but envgen's state and the editable checkouts. A folder comes before what it holds."""
+    tree, skipped = Tree({}, []), {STATE_DIR, *(str(path.relative_to(root)) for path in checkouts.in_prefix(root))}
+    pending = [""]
+    while pending:
+        parent = pending.pop()
+        with os.scandir(f"{root}/{parent}") as entries:
+            for entry in entries:
+                name = parent + entry.name
+                if entry.is_symlink():
+                    tree.files[name] = os.readlink(entry.path)
+                elif not entry.is_dir():
+                    tree.files[name] = entry.inode()
+                elif name not in skipped:
+                    tree.folders.append(name)
+                    pending.append(f"{name}/")
+    return tree
+
+
+def _read_list(prefix: Path, file: str) -> list[str]:
+    try:
+        return list(json.loads((prefix / STATE_DIR / file).read_bytes()))
+    except (OSError, ValueError):
+        return []
+
+
+def _extend_list(prefix: Path, file: str, more: Iterable[str]) -> None:
+    write_text(prefix / STATE_DIR / file, json.dumps(sorted({*_read_list(prefix, file), *more})))
+
+
+def note_incoming(prefix: Path, archives: Iterable[Path]) -> None:
+    """A package's record is written last, so the files of one that was cut short are found through its archive."""
+    _extend_list(prefix, INCOMING, map(str, archives))
+
+
+def script_output(prefix: Path) -> set[str]:
+    return set(_read_list(prefix, _SCRIPT_OUTPUT))
+
+
+@contextlib.contextmanager
+def noting_script_output(prefix: Path) -> Iterator[None]:
+    """Around the linking of Conda packages."""
+    before = scan(prefix).files
+    try:
+        yield
+    finally:
+        if any(prefix.glob("bin/.*-link.sh")):
+            installed = InstalledFiles(prefix, prefix)
+            made = [name for name in scan(prefix).files if name not in before and not installed.is_recorded(name)]
+            with contextlib.suppress(OSError):  # A full disk, which the linking has reported.
+                _extend_list(prefix, _SCRIPT_OUTPUT, made)
+
+
+def _paths_in(archive: Path) -> list[str]:
+    """As in a noarch package: what goes into site-packages starts with that."""
+    with contextlib.suppress(OSError, zipfile.BadZipFile, EnvgenError):
+        if archive.suffix != ".whl":
+            return [re.sub("^python-scripts/", "bin/", path) for path in conda_archives.paths_in_file(archive)]
+        with zipfile.ZipFile(archive) as wheel:
+            return [f"site-packages/{name}" for name in wheel.namelist()]
+    return []
+
+
+class _Listing(NamedTuple):
+    sha256: str
+    record: Path
+
+
+class InstalledFiles:
+    """`root` is the prefix, or a copy of it."""
+
+    def __init__(self, prefix: Path, root: Path) -> None:
+        self._prefix, self._root = prefix, root
+
+    @functools.cached_property
+    def _listings(self) -> dict[str, list[_Listing]]:
+        contents, found = Contents(self._root), defaultdict(list)
+        records = [(record.path, record.files) for record in contents.conda.values()]
+        records += [(present.path / "RECORD", present.files) for present in contents.overlay]
+        for record, files in records:
+            for name, sha256 in files.items():
+                found[name].append(_Listing(sha256, record))
+        return dict(found)
+
+    @functools.cached_property
+    def _incoming(self) -> set[str]:
+        return {path for archive in _read_list(self._prefix, INCOMING) for path in _paths_in(Path(archive))}
+
+    @functools.cached_property
+    def _stamp(self) -> stamp.Stamp:
+        return stamp.read(self._prefix)
+
+    def is_recorded(self, name: str) -> bool:
+        return name in self._listings or bool(_UNLISTED.fullmatch(name))
+
+    def is_installed(self, name: str) -> bool:
+        """Recorded, or part of a package whose installation was cut short."""
+        return self.is_recorded(name) or not self._incoming.isdisjoint((name, re.sub("^lib/python[^/]+/", "", name)))
+
+    def is_edited(self, name: str) -> bool:
+        """Only a file that is newer than its package's record is hashed."""
+        listings, path = self._listings.get(name, []), self._root / name
+        if not listings or not all(each.sha256 for each in listings) or _UNLISTED.fullmatch(name):
+            return False
+        modified = path.lstat().st_mtime_ns
+        if path.is_symlink() or any(each.record.stat().st_mtime_ns >= modified for each in listings):
+            return False
+        accepted = {self._stamp.as_shipped.get(name), *(each.sha256 for each in listings)}
+        return name not in self._stamp.scripted and sha256_of(path) not in accepted
