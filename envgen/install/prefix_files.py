@@ -94,10 +94,11 @@ def noting_script_output(prefix: Path) -> Iterator[None]:
 def _paths_in(archive: Path) -> list[str]:
     """As in a noarch package: what goes into site-packages starts with that."""
     with contextlib.suppress(OSError, zipfile.BadZipFile, EnvgenError):
-        if archive.suffix != ".whl":
+        if archive.name.endswith((".conda", ".tar.bz2")):
             return [re.sub("^python-scripts/", "bin/", path) for path in conda_archives.paths_in_file(archive)]
-        with zipfile.ZipFile(archive) as wheel:
-            return [f"site-packages/{name}" for name in wheel.namelist()]
+        if archive.suffix == ".whl":
+            with zipfile.ZipFile(archive) as wheel:
+                return [f"site-packages/{name}" for name in wheel.namelist()]
     return []
 
 
