@@ -160,7 +160,7 @@ def test_a_push_to_the_cache_does_not_count(app, checkout, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_repeated_signals_wait_for_the_linker(app, registry, number):
     """The script's last write comes after the signals. A rollback that has not waited for it cannot undo it."""
-    script = f"""for _ in 1 2 3 4; do kill -{int(number)} "$PPID"; sleep 0.2; done
+    script = f"""for _ in 1 2 3 4; do kill -{int(number)} "$PPID" 2>&- || true; sleep 0.2; done
     mkdir -p "$PREFIX/conda-meta"; echo late > "$PREFIX/conda-meta/late.json"
     """
     registry.conda("slow", "1", files={"bin/.slow-post-link.sh": script})
