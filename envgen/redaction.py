@@ -5,16 +5,26 @@ from __future__ import annotations
 import re
 from urllib.parse import quote, unquote
 
+# These are applied to whatever a build prints. Each starts at fixed text, which keeps its time linear.
 _USERINFO = re.compile(r"(?<=://)[^/\s'\"]+@")
+_URL_AFTER_SCHEME = re.compile(r"(?<=\w)://\S+")
 _PATH_TOKEN = re.compile(r"(?<=/t/)(?!\$\{)[^/\s'\"]+")
 _QUERY_TOKEN = re.compile(r"([?&][\w-]*(?:token|password|secret|signature|sig|key)=)(?!\$\{)[^&#\s'\"]+", re.IGNORECASE)
 _HARMLESS_USERINFO = re.compile(r"([^:@]*:)?\$\{\w+\}@|\$\{\w+\}:(x-oauth-basic)?@|git@")
+# SSH takes no password or token in place of a user's name, as HTTP servers do.
+_SSH_SCHEMES = ("ssh://", "ssh+git://", "sftp://", "scp://")
 _SHORTEST_SECRET = 4  # Blanking anything shorter would garble ordinary words.
 
 
+def _blank_userinfo(found: re.Match[str]) -> str:
+    is_ssh_user = found.string.endswith(_SSH_SCHEMES, 0, found.start()) and ":" not in unquote(found[0])
+    return found[0] if is_ssh_user or _HARMLESS_USERINFO.fullmatch(found[0]) else "***@"
+
+
 def blank_literals(text: str) -> str:
-    text = _USERINFO.sub(lambda m: m[0] if _HARMLESS_USERINFO.fullmatch(m[0]) else "***@", text)
-    return _QUERY_TOKEN.sub(r"\1***", re.sub(r"\w+://\S+", lambda m: _PATH_TOKEN.sub("***", m[0]), text))
+    text = _USERINFO.sub(_blank_userinfo, text)
+    text = _URL_AFTER_SCHEME.sub(lambda found: _PATH_TOKEN.sub("***", found[0]), text)
+    return _QUERY_TOKEN.sub(r"\1***", text)
 
 
 def holds_secret(text: str) -> bool:
@@ -35,8 +45,9 @@ class Secrets:
 
     def add_proxy(self, url: str) -> None:
         """Blank a proxy's login, even where a character such as `/` in it makes the URL malformed."""
-        if login := re.match(r"(?:\w+://)?(.*:.*)@", url):
-            self.add(login[1])
+        login = re.sub(r"^\w+://", "", url).rpartition("@")[0]
+        if ":" in login:
+            self.add(login)
 
     def redact(self, text: str) -> str:
         for secret in sorted(self._known, key=len, reverse=True):

@@ -106,7 +106,7 @@ class Metadata:
         """Add an `.egg-info` folder's `requires.txt`, where old setuptools kept the requirements."""
         lines, markers = [], []
         for line in filter(None, map(str.strip, requires_txt.splitlines())):
-            if section := re.fullmatch(r"\[([^:]*):?(.*)\]", line):
+            if section := re.fullmatch(r"\[([^:]*)(?::(.*))?\]", line):
                 markers = [f'extra == "{section[1]}"'] if section[1] else []
                 if section[2]:
                     markers.append(f"({section[2]})")
