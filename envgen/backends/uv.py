@@ -55,7 +55,7 @@ def resolve(context: LocalContext, problem: PipProblem) -> dict[str, str]:
             return read_pins(scratch)
     if "No solution found" not in done.stderr:
         raise EnvgenError(f"uv failed:\n{tail(done.stderr)}")
-    text = re.sub(r"(?s).*No solution found[^\n]*\n|\n\s*hint:.*", "", done.stderr)
+    text = re.sub(r"(?s)\A.*No solution found[^\n]*\n|\n *hint:.*", "", done.stderr)
     raise no_solution("\n".join(re.sub(r"^\W*(cause: |Caused by: )?", "", line) for line in text.splitlines()))
 
 
