@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from packaging import tags
 from packaging.version import Version
 
+from envgen.model import markers
 from envgen.model.packages import CondaPackage
 from envgen.model.platforms import PLATFORMS, family
 
@@ -76,17 +77,4 @@ class Target:
 
     @functools.cached_property
     def markers(self) -> dict[str, str]:
-        known = PLATFORMS[self.platform]
-        return {
-            "implementation_name": "cpython",
-            "implementation_version": self.python,
-            "os_name": "nt" if known.system == "Windows" else "posix",
-            "platform_machine": known.machine,
-            "platform_python_implementation": "CPython",
-            "platform_release": "0",
-            "platform_system": known.system,
-            "platform_version": "0",
-            "python_full_version": self.python,
-            "python_version": ".".join(map(str, self.minor)),
-            "sys_platform": known.sys_platform,
-        }
+        return markers.environment(self.platform, self.python)
