@@ -23,6 +23,9 @@ _FLAG_OPTIONS = ("no-index", "pre", "prefer-binary", "require-hashes")
 _NAME = r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
 _EXTRAS = r"(?:\[(?P<extras>[\w\s,.-]*)\])?"
 MAX_LINE = 2000
+# The algorithms that pip knows, and the number of hex digits in a digest of each.
+_HASH_LENGTHS = {"md5": 32, "sha1": 40, "sha224": 56, "sha256": 64, "sha384": 96, "sha512": 128}
+_HASH_OPTION = re.compile(r"\s--hash(?:=|\s+)(\S+)")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,26 @@ class Option:
 
 def fragment(location: str, key: str) -> str:
     return parse_qs(location.partition("#")[2]).get(key, [""])[0]
+
+
+def _hash(text: str) -> str:
+    algorithm, _, digest = text.strip("'\"").lower().partition(":")
+    if algorithm not in _HASH_LENGTHS:
+        raise InputError(f"`{text}` is not a hash", f"write `ALGORITHM:DIGEST`, with one of {', '.join(_HASH_LENGTHS)}")
+    if not re.fullmatch(f"[0-9a-f]{{{_HASH_LENGTHS[algorithm]}}}", digest):
+        raise InputError(
+            f"`{text}` is not a hash", f"a digest of {algorithm} has {_HASH_LENGTHS[algorithm]} hex digits"
+        )
+    return f"{algorithm}:{digest}"
+
+
+def fragment_hashes(location: str) -> list[str]:
+    """The hashes in a URL's fragment, such as `#sha512=...`, each as `algorithm:digest`."""
+    return [f"{name}:{digest.lower()}" for name in _HASH_LENGTHS if (digest := fragment(location, name))]
+
+
+def without_hashes(line: str) -> str:
+    return _HASH_OPTION.sub("", line)
 
 
 def file_name(location: str) -> str:
@@ -140,8 +163,8 @@ def _unambiguous(spec: PipSpec, text: str, *, hashes: tuple[str, ...] = (), edit
 
 
 def parse_line(text: str) -> PipSpec | Option:
-    hashes = tuple(sorted(set(re.findall(r"\s--hash[= ]sha256:([0-9a-f]{64})", text))))
-    text = " ".join(re.sub(r"\s--hash[= ]\S+", "", text).split())
+    hashes = tuple(sorted(set(map(_hash, _HASH_OPTION.findall(text)))))
+    text = " ".join(without_hashes(text).split())
     if len(text) > MAX_LINE or text.count("(") > 30 or not text.isprintable():
         raise InputError("this is too long or too odd to be a pip requirement", "check the line")
     if re.search(r"\s-[-\w]", text):
@@ -150,11 +173,13 @@ def parse_line(text: str) -> PipSpec | Option:
         return _unambiguous(_requirement(text), text, hashes=hashes)
     option = _option(text)
     if option.name != "editable":
+        if hashes:
+            raise InputError(f"`{text}` takes no --hash", "put each hash after its package")
         return option
     spec = _requirement(option.value if re.search(r"[/@\\]|^\.|^file:", option.value) else f"./{option.value}")
     if not spec.location:
         raise InputError(f"`{text}` names no folder or repository", "write it like `-e ./src`")
-    return _unambiguous(spec, text, editable=True)
+    return _unambiguous(spec, text, hashes=hashes, editable=True)
 
 
 @functools.lru_cache(maxsize=1 << 14)

@@ -16,12 +16,13 @@ from envgen.formats import matchspec
 from envgen.formats.requirements import parse_spec
 from envgen.frameworks import catalog
 from envgen.importers.imported_recipe import ImportedRecipe
-from envgen.importers.names import matches_any, names
+from envgen.importers.names import matches_any
 from envgen.importers.repair import as_recipe
 from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipRequest, PipSpec, Request, S
 from envgen.model.versions import pip_version, series
 from envgen.plan import planning
 from envgen.plan.virtual import virtual_packages
+from envgen.recipe.pypi_names import pypi_names
 from envgen.solve.explain import clashing_requests
 from envgen.solve.releases import Releases
 from envgen.solve.target import Target
@@ -32,7 +33,7 @@ _MOST_LOOSENED = 60
 
 
 def _as_pip(spec: CondaSpec) -> PipSpec | None:
-    name, version = names().on_pypi(spec.name), conda_specs.version_range(spec)
+    name, version = pypi_names().of(spec.name), conda_specs.version_range(spec)
     if "|" in version:
         return None
     parts = (f"=={part}" if part[0].isdigit() else part for part in version.split(",") if part not in ("", "*"))
@@ -130,7 +131,7 @@ class _Checker:
         """Conda may still bring in what pip is asked for, in a version that it lacks. Says whether any moved."""
         imported, before = self.imported, list(self.imported.conda)
         solved = {record.name: record for record in records}
-        brought = {names().on_pypi(name): name for name in solved if not matches_any(name, names().not_python)}
+        brought = {pypi_names().of(name): name for name in solved if name not in pypi_names().not_python}
         for request in list(imported.pip):
             spec = request.spec
             if (owner := brought.get(spec.name)) is None or spec.location or not request.on(self.platform):

@@ -119,14 +119,14 @@ class ImportedRecipe:
                 self.note("guessed", line, f"read as `{single}`", where)
             line = single
         try:
-            parsed = requirements.parse_line(line)
+            parsed = requirements.parse_line(requirements.without_hashes(line))
         except InputError as error:
             self.put_aside("unreadable", line, error.hint, where)
             return
         if isinstance(parsed, Option):
             self._add_option(parsed, where, beside, only, depth)
-        elif spec := self._reachable(dataclasses.replace(parsed, hashes=()), where, beside):
-            if parsed.hashes:
+        elif spec := self._reachable(parsed, where, beside):
+            if requirements.without_hashes(line) != line:
                 self.note("dropped", spec.name, "its --hash: the lock will hold one", where)
             self.pip.append(Request(spec, only=only, origin=where))
 

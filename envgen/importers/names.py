@@ -7,8 +7,6 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-
 from envgen.formats import records
 
 
@@ -16,16 +14,11 @@ from envgen.formats import records
 class Names:
     foreign: tuple[str, ...]
     low_level: tuple[str, ...]
-    not_python: tuple[str, ...]
     conda_only: tuple[str, ...]
     not_on_pypi: tuple[str, ...]
     windows_only_on_pypi: tuple[str, ...]
     macos_only_on_pypi: tuple[str, ...]
     default_channels: tuple[str, ...]
-    pypi_names: dict[str, str]
-
-    def on_pypi(self, conda_name: str) -> str:
-        return self.pypi_names.get(conda_name) or canonicalize_name(conda_name)
 
 
 def matches_any(name: str, patterns: tuple[str, ...]) -> bool:

@@ -17,9 +17,6 @@ low-level:
 - 'hdf[45]|lame|openh264|x26[45]|gstreamer|gst-plugins-.*|qt|qt-(main|webengine)|qtwebkit|sip|nspr|nss|alsa-lib'
 - 'pthread-stubs|setuptools|wheel|pip|ninja-base'
 
-# Programs and C libraries on Conda whose names PyPI uses for something else.
-not-python: ['graphviz|xxhash|ffmpeg|brotli|blosc|lmdb']
-
 # Names that make a list of `name=version` rows one for conda, and that no pip can install.
 conda-only: [python, cudatoolkit, cudnn, pytorch, cpuonly]
 
@@ -30,23 +27,3 @@ macos-only-on-pypi: ['appnope|pyobjc.*|tensorflow-(macos|metal)']
 
 # Channels that mean "whatever came with my Conda".
 default-channels: ['defaults|anaconda|main|free|(.*/)?pkgs/(main|free|r|msys2|pro)']
-
-# Where a Conda package goes by another name on PyPI.
-pypi-names:
-  dask-core: dask
-  matplotlib-base: matplotlib
-  msgpack-python: msgpack
-  opencv: opencv-python
-  opencv3: opencv-python
-  py-opencv: opencv-python
-  py-xgboost: xgboost
-  pyqt: pyqt5
-  pytables: tables
-  python-build: build
-  python-flatbuffers: flatbuffers
-  python-graphviz: graphviz
-  python-tzdata: tzdata
-  python-xxhash: xxhash
-  pytorch: torch
-  pytorch-cpu: torch
-  pytorch-gpu: torch

@@ -15,6 +15,7 @@ from envgen.model.requirements import CondaRequest, CondaSpec
 from envgen.model.versions import pip_version
 from envgen.plan import planning
 from envgen.plan.refusals import Refusal, StubRelease, UnsupportedPython
+from envgen.recipe.pypi_names import pypi_names
 from envgen.recipe.reader import python_version
 from envgen.system.platform import host_platform
 
@@ -92,7 +93,7 @@ def _one_owner(imported: ImportedRecipe) -> None:
         spec = request.spec
         for twin in list(imported.conda):
             name = twin.spec.name
-            if spec.name != names().on_pypi(name) or matches_any(name, names().not_python):
+            if not pypi_names().are_same(name, spec.name):
                 continue
             if (twin.only, twin.group) != (request.only, request.group):
                 continue

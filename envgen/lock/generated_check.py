@@ -94,7 +94,7 @@ def _pinned(recipe: Recipe, solution: Solution) -> _Meaning:
     is_hashed = all(package.sha256 for package in packages)
     found = _sources(recipe)
     for package in packages:
-        hashes = (package.sha256,) if is_hashed else ()
+        hashes = (f"sha256:{package.sha256}",) if is_hashed else ()
         if package.index:
             found.add(PipSpec(package.name, specifier=f"=={package.version}", hashes=hashes))
         else:

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Generic, Literal, TypeVar
 
-from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.specifiers import SpecifierSet
 
+from envgen.model import markers
 from envgen.model.platforms import selects
 
 Manager = Literal["conda", "pip"]
@@ -59,6 +59,7 @@ class PipSpec:
     marker: str = ""
     location: str = ""
     editable: bool = False
+    # Each as `algorithm:digest`. A file must have one of them.
     hashes: tuple[str, ...] = ()
 
     @functools.cached_property
@@ -69,15 +70,18 @@ class PipSpec:
         return self.versions.contains(version, prereleases=True)
 
     def applies(self, environment: Mapping[str, str], extra: str = "") -> bool:
-        try:
-            return not self.marker or Marker(self.marker).evaluate({**environment, "extra": extra})
-        except (UndefinedComparison, UndefinedEnvironmentName, ValueError):
-            return False
+        return markers.holds(self.marker, environment, extra)
+
+    def may_apply(self, platform: str) -> bool:
+        """Whether its marker holds on a platform for some Python."""
+        return not self.marker or any(
+            self.applies(markers.environment(platform, python)) for python in markers.pythons_to_try([self.marker])
+        )
 
     @property
     def depends_on_python(self) -> bool:
         """Whether its marker can be evaluated only once the Python is known."""
-        return "python" in self.marker
+        return bool(re.search("python_version|python_full_version|implementation_version", self.marker))
 
     @property
     def plain(self) -> PipSpec:
@@ -98,7 +102,7 @@ class PipSpec:
             text = self.location
         text = f"-e {text}" if self.editable else text
         text = f"{text} ; {self.marker}" if self.marker else text
-        return text + "".join(f" --hash=sha256:{value}" for value in self.hashes)
+        return text + "".join(f" --hash={value}" for value in self.hashes)
 
 
 def is_url(location: str) -> bool:

@@ -5,60 +5,22 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from packaging.utils import canonicalize_name
-
 from envgen.errors import InputError, InputErrors, Location, did_you_mean
 from envgen.files import display_path
 from envgen.model.recipe import Recipe
-from envgen.model.requirements import AnyRequest, CondaSpec
 from envgen.project import RECIPE_SUFFIXES, Project
+from envgen.recipe import inheritance
 from envgen.recipe.build_section import read_build
 from envgen.recipe.reader import MAX_INCLUDE_DEPTH, MAX_INCLUDES, RecipeReader
 
 MAX_ERRORS_SHOWN = 50
 _REQUESTS = ("conda", "pip", "constraints")
-_REPLACED_WHOLE = ("platforms", "channels")
-_PRIORITY_ORDER = ("channels", "indexes", "find_links")
-# Recipe keys that stand for a Conda package.
-_KEY_PACKAGES = {"python": "python", "cuda": "cudatoolkit", "cudnn": "cudnn"}
 
 
 class Loaded(NamedTuple):
     recipe: Recipe
     parents: tuple[Path, ...]
     included: tuple[Path, ...]
-
-
-def _package_name(request: AnyRequest) -> str:
-    if isinstance(request.spec, CondaSpec):
-        return canonicalize_name(request.spec.name)
-    return request.spec.name or request.spec.location
-
-
-def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
-    """The child's value wins. Its entry for a package replaces the parent's, in either half."""
-    named = {(_package_name(r), r.group, r.only) for f in ("conda", "pip") for r in child.get(f, ())}
-    named |= {(package, "", "") for key, package in _KEY_PACKAGES.items() if key in child}
-    merged = {key: value for key, value in parent.items() if (_KEY_PACKAGES.get(key), "", "") not in named}
-    if child.get("cuda") == "none":
-        named.add(("cudnn", "", ""))
-        merged = {key: value for key, value in merged.items() if key not in ("cudnn", "nccl", "tensorrt", "cuda_from")}
-    for field in ("conda", "pip"):
-        merged[field] = [
-            request
-            for request in parent.get(field, ())
-            if not named & {(_package_name(request), request.group, only) for only in ("", request.only)}
-        ]
-    for key, value in child.items():
-        if isinstance(value, dict):
-            merged[key] = {**merged.get(key, {}), **value}
-        elif key in _REPLACED_WHOLE or not isinstance(value, list):
-            merged[key] = value
-        elif key in _PRIORITY_ORDER:
-            merged[key] = value + merged.get(key, [])
-        else:
-            merged[key] = merged.get(key, []) + value
-    return merged
 
 
 def _frozen(key: str, value: Any) -> Any:
@@ -70,7 +32,7 @@ def _frozen(key: str, value: Any) -> Any:
     unique = dict.fromkeys(value)
     if key in _REQUESTS:
         return tuple(sorted(unique, key=lambda request: (request.group, str(request.spec), request.only)))
-    return tuple(unique if key in (*_PRIORITY_ORDER, "checks") else sorted(unique))
+    return tuple(unique if key in (*inheritance.PRIORITY_ORDER, "checks") else sorted(unique))
 
 
 class _Loader:
@@ -90,9 +52,9 @@ class _Loader:
             with reader.collecting_errors(reader.at(name)):
                 parent = self.parent(str(name), chain)
                 self.parents.append(parent)
-                inherited = _merged(inherited, self.fields((*chain, parent)))
+                inherited = inheritance.merged(inherited, self.fields((*chain, parent)))
         inherited.pop("description", None)
-        return _merged(inherited, reader.fields)
+        return inheritance.merged(inherited, inheritance.own(reader.fields))
 
     def parent(self, name: str, chain: tuple[Path, ...]) -> Path:
         builtin = Project.builtin()
@@ -133,7 +95,7 @@ def _file_order(error: InputError) -> tuple[str, int]:
 
 def load(project: Project, path: Path) -> Loaded:
     loader = _Loader(project)
-    fields = loader.fields((path.resolve(),))
+    fields = inheritance.resolved(loader.fields((path.resolve(),)))
     recipe = Recipe(**{key: _frozen(key, value) for key, value in fields.items()})
     if errors := loader.errors + _contradictions(recipe):
         raise InputErrors(sorted(errors, key=_file_order)[:MAX_ERRORS_SHOWN])

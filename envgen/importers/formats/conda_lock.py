@@ -13,7 +13,6 @@ from envgen.files import display_path
 from envgen.formats import requirements, yamldoc
 from envgen.formats.records import SchemaError
 from envgen.importers.imported_recipe import ImportedRecipe
-from envgen.importers.names import names
 from envgen.importers.pinned import UNKNOWN_SHA256, ask_for_top_level, conda_package, needs_python
 from envgen.importers.table import ImportFormat, Source
 from envgen.lock.file import MAX_LOCK_BYTES
@@ -24,6 +23,7 @@ from envgen.model.platforms import PLATFORMS
 from envgen.model.recipe import DEFAULT_INDEX
 from envgen.model.requirements import PipSpec
 from envgen.model.versions import pip_version
+from envgen.recipe.pypi_names import pypi_names
 
 
 def _locked_pip(imported: ImportedRecipe, entry: Mapping[str, Any], where: str) -> PipPackage:
@@ -50,7 +50,7 @@ def _locked_pip(imported: ImportedRecipe, entry: Mapping[str, Any], where: str) 
 def _with_guessed_provides(conda: list[CondaPackage], pip: list[PipPackage]) -> Solution:
     """The file does not say which distributions Conda provides. The next `envgen lock` reads that."""
     owners = {
-        names().on_pypi(package.name): package.name
+        pypi_names().of(package.name): package.name
         for package in conda
         if package.name != "python_abi" and needs_python(package)
     }

@@ -14,7 +14,6 @@ from envgen.formats import requirements
 from envgen.formats.metadata import Metadata, split_metadata_name
 from envgen.formats.records import SchemaError
 from envgen.importers.imported_recipe import ImportedRecipe
-from envgen.importers.names import names
 from envgen.importers.pinned import UNKNOWN_SHA256, ask_for_top_level, conda_package, needs_python
 from envgen.importers.table import ImportFormat, Source
 from envgen.install.contents import Contents, Distribution
@@ -22,6 +21,7 @@ from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
 from envgen.model.recipe import DEFAULT_CHANNEL, DEFAULT_INDEX
 from envgen.model.versions import pip_version, series
+from envgen.recipe.pypi_names import pypi_names
 from envgen.solve.target import Target
 from envgen.system.platform import host_platform
 
@@ -98,7 +98,7 @@ def read(imported: ImportedRecipe, source: Source) -> None:
             pip[found.name] = found
         if len(imported.pip) > requested_before:
             by_location.add(installed.name)
-    for name in pip.keys() & {names().on_pypi(package.name) for package in conda if needs_python(package)}:
+    for name in pip.keys() & {pypi_names().of(package.name) for package in conda if needs_python(package)}:
         imported.note("moved", f"{name}=={pip[name].version}", "pip had replaced Conda's copy; it now has one owner")
     conda = [dataclasses.replace(p, provides={n: v for n, v in p.provides.items() if n not in pip}) for p in conda]
     overlay = tuple(package for name, package in sorted(pip.items()) if name not in _TOOLING)
