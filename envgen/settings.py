@@ -3,10 +3,37 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
+
+from envgen.errors import InputError
+
+
+def home_folder() -> Path | None:
+    """None where there is neither HOME nor a passwd entry, as in many containers."""
+    try:
+        return Path.home()
+    except RuntimeError:
+        return None
+
+
+def _temporary_cache() -> Path:
+    """The cache of a user with no home folder. Anyone can take its name first, so it must be this user's alone."""
+    import tempfile  # noqa: PLC0415 - rarely needed
+
+    folder = Path(tempfile.gettempdir(), f"envgen-cache-{os.getuid()}")
+    if not os.path.lexists(folder):
+        folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o022:
+        raise InputError(
+            f"there is no home folder for the cache, and {folder} is not a folder that only you can write to",
+            "set ENVGEN_CACHE_DIR or HOME",
+        )
+    return folder
 
 
 class Settings(NamedTuple):
@@ -19,7 +46,14 @@ class Settings(NamedTuple):
     @property
     def cache_dir(self) -> Path:
         if chosen := self.environ.get("ENVGEN_CACHE_DIR"):
-            return Path(chosen).expanduser().absolute()
+            try:
+                return Path(chosen).expanduser().absolute()
+            except RuntimeError:
+                message = f"ENVGEN_CACHE_DIR is {chosen}, and there is no such home folder"
+                raise InputError(message, "give a full path") from None
+        if home_folder() is None:
+            base = self.environ.get("XDG_CACHE_HOME", "")
+            return Path(base, "envgen") if os.path.isabs(base) else _temporary_cache()
         import platformdirs  # noqa: PLC0415 - `run` needs no cache
 
         return platformdirs.user_cache_path("envgen")

@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import configparser
 import os
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from envgen.errors import InputError
 from envgen.files import display_path
 from envgen.formats import yamldoc
 from envgen.formats.text import read_text
+from envgen.settings import home_folder
 
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 _NOT_A_BUNDLE = ("", "true", "false", "yes", "no", "on", "off", "truststore")
@@ -46,14 +49,26 @@ class NetworkSettings:
     retries: int
 
 
-def _config_home(environ: Mapping[str, str]) -> Path:
-    return Path(environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+def escape_login(url: str) -> str:
+    """The URL with its login escaped, where that has characters such as `[` which `urlsplit` refuses."""
+    return re.sub(r"^([\w+]+://)?([^/?#]*@)", lambda m: (m[1] or "") + quote(m[2], safe="%:@!$&'()*+,;={}"), url)
+
+
+def _in_home(*names: str) -> list[Path]:
+    """Nothing for a user with no home folder."""
+    home = home_folder()
+    return [home / name for name in names] if home else []
+
+
+def _in_config_home(environ: Mapping[str, str], name: str) -> list[Path]:
+    chosen = environ.get("XDG_CONFIG_HOME")
+    return [Path(chosen, name)] if chosen else _in_home(f".config/{name}")
 
 
 def _condarc(environ: Mapping[str, str]) -> dict[str, Any]:
-    folders = [Path("/etc/conda"), Path("/var/lib/conda"), _config_home(environ) / "conda", Path.home() / ".conda"]
+    folders = [Path("/etc/conda"), Path("/var/lib/conda"), *_in_config_home(environ, "conda"), *_in_home(".conda")]
     paths = [folder / name for folder in folders for name in (".condarc", "condarc")]
-    paths += [Path.home() / ".condarc", Path.home() / ".mambarc"]
+    paths += _in_home(".condarc", ".mambarc")
     paths += [Path(environ[name]) for name in ("CONDARC", "MAMBARC") if environ.get(name)]
     merged: dict[str, Any] = {}
     for path in filter(os.path.isfile, paths):
@@ -69,8 +84,8 @@ def _condarc(environ: Mapping[str, str]) -> dict[str, Any]:
 def _pip_conf(environ: Mapping[str, str]) -> dict[str, str]:
     chosen = environ.get("PIP_CONFIG_FILE", "")
     site = [Path(folder, "pip/pip.conf") for folder in environ.get("XDG_CONFIG_DIRS", "/etc/xdg").split(":")]
-    user = [Path.home() / ".pip/pip.conf", Path.home() / "Library/Application Support/pip/pip.conf"]
-    user.append(_config_home(environ) / "pip/pip.conf")
+    user = _in_home(".pip/pip.conf", "Library/Application Support/pip/pip.conf")
+    user += _in_config_home(environ, "pip/pip.conf")
     paths = [*site, Path("/etc/pip.conf"), *([] if os.path.isfile(chosen) else user)]
     paths += [Path(sys.prefix, "pip.conf"), Path(chosen)]
     sections: dict[str, dict[str, str]] = {"global": {}, "install": {}}
@@ -129,13 +144,25 @@ def _number(environ: Mapping[str, str], name: str, default: float, lowest: float
     return value
 
 
+def _proxies(environ: Mapping[str, str], configured: Mapping[str, str]) -> dict[str, str]:
+    """The HTTP client reads the proxy variables itself, so one is listed only if its login has to be escaped."""
+    proxies = {}
+    for scheme in ("http", "https"):
+        names = (f"{scheme}_proxy", f"{scheme.upper()}_PROXY", "all_proxy", "ALL_PROXY")
+        url = next(filter(None, map(environ.get, names)), "")
+        if escape_login(url) != url:
+            proxies[scheme] = url
+    return {scheme: escape_login(url) for scheme, url in {**proxies, **configured}.items()}
+
+
 def read(environ: Mapping[str, str]) -> NetworkSettings:
     conda, pip = _condarc(environ), _pip_conf(environ)
     custom = {name: f"{base.rstrip('/')}/{name}" for name, base in _table(conda.get("custom_channels")).items()}
+    conda_proxies = {scheme: os.path.expandvars(url) for scheme, url in _table(conda.get("proxy_servers")).items()}
     uv_mirror = environ.get("UV_DEFAULT_INDEX") or environ.get("UV_INDEX_URL", "")
     return NetworkSettings(
         conda_connection=Connection(
-            {scheme: os.path.expandvars(url) for scheme, url in _table(conda.get("proxy_servers")).items()},
+            _proxies(environ, conda_proxies),
             _bundle(environ, "ssl_verify", _text(conda["ssl_verify"])),
             _file("client_ssl_cert", _text(conda["client_ssl_cert"])),
         ),
@@ -143,7 +170,7 @@ def read(environ: Mapping[str, str]) -> NetworkSettings:
         channel_mirrors={**custom, **_table(conda.get("mirrored_channels"))},
         default_channels=_texts(conda.get("default_channels")),
         pip_connection=Connection(
-            dict.fromkeys(("http", "https"), pip["proxy"]) if pip.get("proxy") else {},
+            _proxies(environ, dict.fromkeys(("http", "https"), pip["proxy"]) if pip.get("proxy") else {}),
             _bundle(environ, "pip's cert", pip.get("cert", "")),
             _file("pip's client-cert", pip.get("client-cert", "")),
         ),

@@ -9,18 +9,18 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit, urlunsplit
 
 from envgen.redaction import Secrets
-from envgen.sources.config import Connection
+from envgen.sources.config import Connection, escape_login
 
 Login = tuple[str, str]
 
 
 def origin_of(url: str) -> tuple[str, str]:
-    split = urlsplit(url)
+    split = urlsplit(escape_login(url))
     return split.scheme, split.netloc.rpartition("@")[2]
 
 
 def split_login(url: str, secrets: Secrets) -> tuple[str, Login | None]:
-    split = urlsplit(url)
+    split = urlsplit(escape_login(url))
     if "@" not in split.netloc or not split.scheme.startswith("http"):
         return url, None
     login = (unquote(split.username or ""), unquote(split.password or ""))

@@ -10,6 +10,7 @@ from urllib.parse import urljoin
 from envgen.errors import EnvgenError
 from envgen.formats import simple_index
 from envgen.formats.simple_index import Link
+from envgen.sources.config import escape_login
 from envgen.sources.endpoint import Endpoint
 from envgen.sources.faults import HttpStatusError, TransientFault
 from envgen.sources.http import Http
@@ -27,7 +28,13 @@ class Listing(list[Link]):
         self.page = page
 
     def endpoint_of(self, link: Link) -> Endpoint:
-        found = self.page.follow(urljoin(self.page.url, link.href))
+        try:
+            found = self.page.follow(
+                urljoin(self.page.url, escape_login(link.href) if "://" in link.href else link.href)
+            )
+        except ValueError:
+            message = f"{self.page.described} has a malformed link to {link.file}"
+            raise EnvgenError(message, "use another index, or tell its owner") from None
         if found.is_local and not self.page.is_local:
             raise EnvgenError(f"{self.page.described} links to a file on this machine", "use another index")
         return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import tarfile
+import sys
 import zipfile
 from pathlib import Path
 
@@ -12,6 +12,13 @@ from envgen.formats.requirements import fragment
 from envgen.model.packages import PipPackage
 from envgen.sources.client import Sources
 from envgen.sources.git import Repository
+
+# Earlier patch releases lack tarfile's filters, or have ones that refuse sound links. The range is also in
+# pyproject.toml.
+if sys.version_info[:3] < (3, 10, 13) or (3, 11, 0) <= sys.version_info[:3] < (3, 11, 5):
+    from backports import tarfile
+else:
+    import tarfile
 
 
 def unpack(archive: Path, into: Path) -> Path:
@@ -23,11 +30,9 @@ def unpack(archive: Path, into: Path) -> Path:
                     path = zipped.extract(member, into)
                     if member.external_attr >> 16 & 0o100:
                         os.chmod(path, 0o755)
-        elif hasattr(tarfile, "data_filter"):
+        else:
             with tarfile.open(archive) as tarred:
                 tarred.extractall(into, filter="data")
-        else:
-            raise EnvgenError("this Python cannot unpack an sdist safely", "run envgen on 3.10.12, 3.11.4 or later")
     except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
         raise EnvgenError(f"cannot unpack {archive.name}: {error}", "choose another release of it") from None
     entries = list(into.glob("*"))

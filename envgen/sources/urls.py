@@ -88,7 +88,8 @@ class Urls:
             url, login = split_login(url, self._secrets)
             urlsplit(url).port  # noqa: B018 - raises where the port is not a number
         except ValueError:
-            raise InputError(f"the URL of `{label}` is malformed", "check its host and port") from None
+            hint = "check its host and port; in a password, write `/`, `?` and `#` as %2F, %3F and %23"
+            raise InputError(f"the URL of `{label}` is malformed", hint) from None
         public = {"", "simple", *map(unquote, re.split("[/?#]", label))}
         private = frozenset(map(unquote, urlsplit(url).path.split("/"))) - public
         if (private or urlsplit(url).query) and url not in label:
@@ -99,8 +100,10 @@ class Urls:
         import requests  # noqa: PLC0415 - a restore from the cache needs no network
 
         for known in map(os.path.expandvars, self.network.urls_with_logins):
-            if "@" in known and origin_of(known) == origin_of(url):
-                return split_login(known, self._secrets)[1]
+            # A malformed URL is an error only where it is itself to be fetched.
+            with contextlib.suppress(ValueError):
+                if "@" in known and origin_of(known) == origin_of(url):
+                    return split_login(known, self._secrets)[1]
         if login := requests.utils.get_netrc_auth(url):
             self._secrets.add(login[1])
         return login
@@ -138,13 +141,13 @@ class Urls:
         """The URL with every secret as `${NAME}`. Logins that the machine supplied are left out."""
         url = endpoint.url
         for name in re.findall(r"\$\{(\w+)\}", re.sub(r"://[^/]*@", "://", endpoint.template)):
-            value = split_login(self._environ[name], self._secrets)[0].rstrip("/")
+            value = self._environ[name]
+            value = (split_login(value, self._secrets)[0] if is_url(value) else value).rstrip("/")
             url = url.replace(value, f"${{{name}}}", 1)
         if endpoint.template != endpoint.label:
             # From the machine's settings, where a long jumble of letters and digits is most likely a token.
-            for part in re.findall(
-                r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[\w=-]{12,}(?=/)", urlsplit(endpoint.template).path
-            ):
+            path = urlsplit(config.escape_login(endpoint.template)).path
+            for part in re.findall(r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[\w=-]{12,}(?=/)", path):
                 url = url.replace(part, MIRROR_TOKEN)
         login = re.match(r"\w+://([^/]*\$\{\w+\}[^/]*@)", endpoint.template)
         url = blank_literals(url).replace("***", MIRROR_TOKEN)
