@@ -116,6 +116,10 @@ def select_groups(solution: Solution, wanted: Iterable[str], known: Iterable[str
     def included(package: CondaPackage | PipPackage) -> bool:
         return not package.groups or not chosen.isdisjoint(package.groups)
 
+    left_out = {key_of(package) for package in solution.packages if not included(package)}
     return dataclasses.replace(
-        solution, conda=tuple(filter(included, solution.conda)), pip=tuple(filter(included, solution.pip))
+        solution,
+        conda=tuple(filter(included, solution.conda)),
+        pip=tuple(filter(included, solution.pip)),
+        stacks=tuple(stack for stack in solution.stacks if (stack.manager, stack.package) not in left_out),
     )

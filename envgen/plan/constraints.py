@@ -13,7 +13,7 @@ from envgen.backends.rattler import specs as conda_specs
 from envgen.formats import matchspec
 from envgen.frameworks import catalog
 from envgen.model.recipe import Recipe
-from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipSpec, Request
+from envgen.model.requirements import AnyRequest, CondaRequest, CondaSpec, PipRequest, PipSpec, Request
 from envgen.model.versions import series
 
 
@@ -43,6 +43,7 @@ class RecipeConstraints:
         self.platform = platform
         self.conda = [request for request in recipe.conda if request.on(platform)]
         self.pip = [request for request in recipe.pip if request.on(platform)]
+        self.pip_constraints = [r for r in recipe.constraints if r.on(platform) and r.spec.may_apply(platform)]
         self.wants_cpu = recipe.cuda == "none"
         self.cuda_key = "" if self.wants_cpu else recipe.cuda
         self.python = self._constraint("python", recipe.python, "python")
@@ -53,7 +54,10 @@ class RecipeConstraints:
         return [request for request in self.conda if request.spec.name in names]
 
     def names(self, package: str) -> bool:
-        return bool(self.listed(package)) or any(request.spec.name == package for request in self.pip)
+        return bool(self.listed(package) or self._listed_for_pip(package))
+
+    def _listed_for_pip(self, name: str) -> list[PipRequest]:
+        return [request for request in self.pip if request.spec.name == name and request.spec.may_apply(self.platform)]
 
     def _constraint(self, key: str, value: str, *packages: str) -> VersionConstraint:
         own = [Request(matchspec.with_version(key, value), origin=self.recipe.where(key))] if value else []
@@ -72,7 +76,7 @@ class RecipeConstraints:
 
     def overruling(self, bound: PipSpec) -> AnyRequest | None:
         """The user's own request for a package, if it leaves no version inside a bound."""
-        for request in (*self.pip, *self.recipe.constraints):
+        for request in (*self._listed_for_pip(bound.name), *self.pip_constraints):
             if request.spec.name == bound.name and _range_of(request.spec).is_disjoint(_range_of(bound)):
                 return request
         for listed in self.listed(bound.name):

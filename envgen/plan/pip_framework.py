@@ -13,8 +13,8 @@ from envgen.frameworks import catalog
 from envgen.frameworks.detection import DetectedFramework
 from envgen.frameworks.schema import Framework
 from envgen.model.lock import Choice, Stack
-from envgen.model.platforms import PLATFORMS, family
-from envgen.model.requirements import CondaSpec, PipRequest, PipSpec
+from envgen.model.platforms import family
+from envgen.model.requirements import CondaSpec, PipRequest, PipSpec, Requirement
 from envgen.model.versions import series, within
 from envgen.plan.release_selection import ReleaseChoice, ReleaseSelector
 from envgen.plan.spec_builder import SpecBuilder, from_catalog
@@ -73,14 +73,8 @@ def _add_cuda(builder: SpecBuilder, choice: ReleaseChoice, group: str) -> tuple[
 
 
 def pip_requests(builder: SpecBuilder, framework: Framework) -> list[PipRequest]:
-    known = PLATFORMS[builder.constraints.platform]
-    system = {
-        "sys_platform": known.sys_platform,
-        "platform_system": known.system,
-        "platform_machine": known.machine,
-    }
     named = (request for request in builder.pip if framework.distribution(request.spec.name))
-    return [request for request in named if request.spec.depends_on_python or request.spec.applies(system)]
+    return [request for request in named if request.spec.may_apply(builder.constraints.platform)]
 
 
 def plan_from_pip(
@@ -96,7 +90,7 @@ def plan_from_pip(
     request = (
         requests[-1] if requests else from_catalog(PipSpec(seen.package if seen else ""), "another package needs it")
     )
-    limits = (r.spec for r in (*requests, *builder.constraints.recipe.constraints))
+    limits = (r.spec for r in (*requests, *builder.constraints.pip_constraints))
     asked = request.spec
     specifier = ",".join(filter(None, (each.specifier for each in limits if each.name == asked.name)))
     selector = ReleaseSelector(
@@ -149,9 +143,14 @@ def _apply(
         builder.bounds.append(from_catalog(cap, reason))
         builder.bound_reasons.append(Choice(choice.package, str(cap), reason))
     extras = set(asked.extras)
+    needs: list[Requirement] = []
     if choice.build:
+        conda_before, pip_before = len(builder.conda), len(builder.pip)
         extra, stack = _add_cuda(builder, choice, request.group)
+        needs += [each.spec for each in builder.conda[conda_before:]] + [each.spec for each in builder.pip[pip_before:]]
         extras |= {extra} if extra and not extras & choice.build.wheel_extras else set()
+        if for_cuda := extras & {extra, *choice.build.wheel_extras}:
+            needs.append(PipSpec(choice.package, tuple(sorted(for_cuda))))
     else:
         stack = Stack(framework.name, choice.package, choice.version, "pip")
         if family(builder.constraints.platform) == "osx":
@@ -167,6 +166,7 @@ def _apply(
                 f"{choice.title} from PyPI still brings CUDA; a `+cpu` or Conda build is smaller",
             )
     builder.stacks.append(stack)
+    builder.needs[choice.package] = tuple(needs)
     if choice.package != asked.name:
         has = "has" if choice.build else "is"
         builder.choose(
@@ -179,3 +179,11 @@ def _apply(
         builder.pip = [each for each in builder.pip if each is not request] + [
             dataclasses.replace(request, spec=changed)
         ]
+    # Another group may ask for it too, and must get the same distribution.
+    same = [
+        each for each in pip_requests(builder, framework) if each.spec.name == asked.name and not each.spec.location
+    ]
+    builder.pip = [
+        dataclasses.replace(each, spec=dataclasses.replace(each.spec, name=choice.package)) if each in same else each
+        for each in builder.pip
+    ]

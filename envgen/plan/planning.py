@@ -162,4 +162,5 @@ def plan(recipe: Recipe, platform: str, found: Sequence[DetectedFramework] = (),
         tuple(dict.fromkeys(builder.bound_reasons)),
         tuple(builder.warnings),
         tuple(builder.unused_bound_reasons),
+        builder.needs,
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 
 from packaging.version import Version
@@ -10,8 +11,9 @@ from packaging.version import Version
 from envgen.frameworks import catalog
 from envgen.frameworks.detection import DetectedFramework, frameworks_in
 from envgen.model.lock import Solution, Stack
-from envgen.model.requirements import PipRequest, PipSpec
+from envgen.model.requirements import CondaSpec, PipRequest, PipSpec
 from envgen.model.versions import series
+from envgen.plan.spec import Spec
 from envgen.plan.spec_builder import from_catalog
 
 
@@ -30,6 +32,22 @@ def with_locked_cuda(stack: Stack, solution: Solution) -> Stack:
     names = known.wheels[:1] if stack.cuda_from == "pip" else known.conda[:1]
     locked = (series(package.version) for package in solution.packages if package.name in names)
     return dataclasses.replace(stack, cuda=next(locked, stack.cuda))
+
+
+def with_shared_needs(spec: Spec, solution: Solution) -> Spec:
+    """The plan puts a framework's CUDA in one group. Every other group that has the framework needs it too."""
+    conda, pip = list(spec.conda), list(spec.pip)
+    for package in solution.pip:
+        for need, group in itertools.product(spec.needs.get(package.name, ()), package.groups or ("",)):
+            reason = f"{package.name} needs it"
+            if isinstance(need, CondaSpec):
+                conda.append(from_catalog(need, reason, group))
+            elif not any(
+                each.group == group and each.spec.name == need.name and set(need.extras) <= set(each.spec.extras)
+                for each in pip
+            ):
+                pip.append(from_catalog(need, reason, group))
+    return dataclasses.replace(spec, conda=tuple(dict.fromkeys(conda)), pip=tuple(pip))
 
 
 def review(solution: Solution) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from envgen.model.lock import Activation, Choice, Stack
-from envgen.model.requirements import CondaRequest, PipRequest
+from envgen.model.requirements import CondaRequest, PipRequest, Requirement
 
 
 @dataclass(frozen=True)
@@ -26,3 +26,5 @@ class Spec:
     warnings: tuple[str, ...] = field(default=(), compare=False)
     # For bounds on packages that nothing so far suggests will be there.
     unused_bound_reasons: tuple[Choice, ...] = field(default=(), compare=False)
+    # What was added for the sake of each framework's pip package, such as its CUDA.
+    needs: dict[str, tuple[Requirement, ...]] = field(default_factory=dict, compare=False)

@@ -12,7 +12,7 @@ from envgen.frameworks import catalog
 from envgen.frameworks.schema import Framework
 from envgen.model.lock import CUDA_TREE, Activation, Choice, Stack
 from envgen.model.platforms import DEFAULT_GLIBC, family
-from envgen.model.requirements import CondaRequest, CondaSpec, Manager, PipRequest, PipSpec, Request, S
+from envgen.model.requirements import CondaRequest, CondaSpec, Manager, PipRequest, PipSpec, Request, Requirement, S
 from envgen.model.versions import series
 from envgen.plan.constraints import RecipeConstraints
 
@@ -36,6 +36,7 @@ class SpecBuilder:
     bound_reasons: list[Choice] = field(default_factory=list)
     unused_bound_reasons: list[Choice] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    needs: dict[str, tuple[Requirement, ...]] = field(default_factory=dict)
 
     def choose(self, subject: str, value: str, reason: str) -> None:
         self.choices.append(Choice(subject, value, reason))

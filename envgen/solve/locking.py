@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 from envgen.context import Context
 from envgen.errors import InputError, Unsolvable, did_you_mean
 from envgen.frameworks.detection import frameworks_in
+from envgen.lock import shadowing
 from envgen.lock.graph import Graph, assign_groups
 from envgen.model.lock import Lock, Requirements, Solution
 from envgen.model.recipe import ENGINES, Recipe
 from envgen.model.requirements import PipRequest, PipSpec, Requirement
 from envgen.plan import inputs, planning
-from envgen.plan.review import holding, review, with_locked_cuda
+from envgen.plan.review import holding, review, with_locked_cuda, with_shared_needs
 from envgen.plan.spec import Spec
-from envgen.solve import pins
+from envgen.solve import hashes, pins
 from envgen.solve.engine import engine_named
 from envgen.solve.installer import Installer
 from envgen.solve.joint import JointSolution
@@ -27,16 +28,21 @@ from envgen.sources.channels import Channels
 _MAX_PLANS = 6
 
 
-def _solution(recipe: Recipe, spec: Spec, solved: JointSolution) -> Solution:
-    solution = Solution(conda=solved.conda, pip=solved.pip)
-    markers = Target.of(spec.platform, solution.python, spec.virtual_packages).markers
+def _roots(spec: Spec, markers: Mapping[str, str]) -> dict[str, list[Requirement]]:
     roots: dict[str, list[Requirement]] = {}
     for request in spec.conda:
         roots.setdefault(request.group, []).append(request.spec)
     for pip_request in spec.pip:
         if pip_request.spec.applies(markers):
             roots.setdefault(pip_request.group, []).append(pip_request.spec)
-    solution = assign_groups(solution, roots)
+    return roots
+
+
+def _solution(recipe: Recipe, spec: Spec, solved: JointSolution) -> Solution:
+    solution = Solution(conda=solved.conda, pip=solved.pip)
+    markers = Target.of(spec.platform, solution.python, spec.virtual_packages).markers
+    spec = with_shared_needs(spec, assign_groups(solution, _roots(spec, markers)))
+    solution = assign_groups(solution, _roots(spec, markers))
     graph = Graph(solution)
     return dataclasses.replace(
         solution,
@@ -46,8 +52,8 @@ def _solution(recipe: Recipe, spec: Spec, solved: JointSolution) -> Solution:
         + tuple(choice for choice in spec.bound_reasons + spec.unused_bound_reasons if graph.find(choice.subject)),
         activation=spec.activation,
         added=Requirements(
-            tuple(request.spec for request in spec.conda if request not in recipe.conda),
-            tuple(request.spec for request in spec.pip if request not in recipe.pip),
+            tuple(dict.fromkeys(request.spec for request in spec.conda if request not in recipe.conda)),
+            tuple(dict.fromkeys(request.spec for request in spec.pip if request not in recipe.pip)),
         ),
         inputs=inputs.after_solving(spec, solution, solved.demands),
     )
@@ -87,6 +93,7 @@ def _lock_platform(solver: SolverContext, fresh: Spec, previous: Solution, updat
             raise
         spec, solved = _solve_planned(solver, fresh, previous, update)
     solution = _solution(solver.recipe, spec, solved)
+    hashes.check_locked(solver.context, spec, solution)
     for choice in solution.choices:
         solver.context.log.info(f"decided {choice.value}: {choice.reason}")
         if choice not in previous.choices:
@@ -133,6 +140,9 @@ def make_lock(context: Context, installer: Installer, request: LockRequest) -> L
     )
     engine = engine_named(engine_name, context, installer)
     solver = SolverContext(context, recipe, Channels(context.sources, recipe), engine, installer, request.run_code)
-    return Lock(
+    lock = Lock(
         recipe, {s.platform: _lock_platform(solver, s, previous.get(s.platform, Solution()), update) for s in specs}
     )
+    for warning in shadowing.of_generated_files(lock):
+        context.report.warn(warning)
+    return lock

@@ -7,6 +7,7 @@ import re
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -17,6 +18,7 @@ from envgen.formats.simple_index import Link
 from envgen.model.conflicts import Cause, Exclusion
 from envgen.model.packages import PipPackage
 from envgen.model.recipe import Recipe
+from envgen.solve import hashes
 from envgen.solve.messages import describe_exclusion
 from envgen.solve.target import Target
 from envgen.sources import wheel_metadata
@@ -115,9 +117,28 @@ class Releases:
             return Exclusion(Cause.TOO_NEW, recipe.as_of)
         if {name, ":all:"} & set(recipe.no_binary if tag else recipe.only_binary):
             return Exclusion(Cause.WHEELS_FORBIDDEN if tag else Cause.BUILD_FORBIDDEN)
-        if link.sha256 and link.sha256 not in self.hashes.get(name, (link.sha256,)):
-            return Exclusion(Cause.WRONG_HASH)
         return None
+
+    def _with_given_hash(self, name: str, listing: Listing, files: list[tuple[Version, Link, str, int]]) -> set[Link]:
+        """The usable files that have one of the recipe's hashes. One is fetched only if its index cannot tell."""
+        given = set(self.hashes[name])
+        pins = [r.spec for r in (*self.recipe.pip, *self.recipe.constraints) if set(r.spec.hashes) == given]
+        found, unseen = set(), set(given)
+        for version, link, tag, _ in sorted(files, reverse=True):
+            is_wanted = not pins or any(spec.allows(str(version)) for spec in pins)
+            if f"sha256:{link.sha256}" in given:
+                matched = {f"sha256:{link.sha256}"}
+            elif unseen and is_wanted and not self._exclusion(name, link, tag):
+                matched = hashes.matching(given, link.sha256, functools.partial(self._fetch, listing, link))
+            else:
+                continue
+            if matched:
+                found.add(link)
+                unseen -= matched
+        return found
+
+    def _fetch(self, listing: Listing, link: Link) -> Path:
+        return self.context.sources.downloads.fetch(listing.endpoint_of(link), link.file, link.sha256, link.size)
 
     def suits_older_python(self, name: str, version: Version) -> bool:
         """Whether an excluded release could be used on some earlier Python 3."""
@@ -129,9 +150,12 @@ class Releases:
 
     def _choose_files(self, name: str, project: IndexProject, files: list[tuple[Version, Link, str, int]]) -> None:
         best: dict[Version, tuple[tuple[bool, bool, int, int, str], Link]] = {}
+        assert project.listing is not None
+        hashed = self._with_given_hash(name, project.listing, files) if name in self.hashes else None
         for version, link, tag, build in files:
             project.is_compiled = project.is_compiled or bool(tag and not tag.endswith("-any"))
-            if exclusion := self._exclusion(name, link, tag):
+            wrong_hash = Exclusion(Cause.WRONG_HASH) if hashed is not None and link not in hashed else None
+            if exclusion := self._exclusion(name, link, tag) or wrong_hash:
                 if exclusion.cause in _OF_WHOLE_RELEASE or version not in project.excluded:
                     project.excluded[version] = exclusion
                 if self.target.fits_older_python(tag):
@@ -187,7 +211,7 @@ class Releases:
         sha256, size = link.sha256, link.size
         if not sha256:
             assert project.listing
-            path = self.context.sources.downloads.fetch(project.listing.endpoint_of(link), link.file, size=size)
+            path = self._fetch(project.listing, link)
             sha256, size = path.parent.name, path.stat().st_size
         version = str(release.version)
         return PipPackage(

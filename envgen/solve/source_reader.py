@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from envgen.formats.metadata import Metadata, admits_python
 from envgen.model.interpreter import Interpreter
 from envgen.model.packages import PipPackage
 from envgen.model.requirements import PipSpec, is_url
+from envgen.solve import hashes
 from envgen.solve.engine import PythonWith
 from envgen.solve.target import Target
 from envgen.sources import wheel_metadata
@@ -34,17 +36,23 @@ class SourceMetadata(NamedTuple):
 def pin(sources: Sources, spec: PipSpec, previous: PipPackage | None) -> PipPackage:
     """Fix which content a location means: its commit, its sha256, or for a folder its declarations."""
     location, name, file = spec.location, spec.name or "unnamed", requirements.file_name(spec.location)
+    local = not is_url(location)
+    is_folder = local and (sources.context.project.root / location).is_dir()
+    if spec.hashes and (is_folder or location.startswith("git+")):
+        raise InputError(f"{location} is not a file, so its --hash cannot be checked", "remove the hash")
     if location.startswith("git+"):
         commit = Repository(sources, location).resolve(previous.commit if previous else "")
         return PipPackage(name, "0", location=location, commit=commit, editable=spec.editable)
-    local = not is_url(location)
-    if local and (folder := sources.context.project.root / location).is_dir():
-        fingerprint = pyproject.fingerprint(folder)
+    if is_folder:
+        fingerprint = pyproject.fingerprint(sources.context.project.root / location)
         return PipPackage(name, "0", location=location, editable=spec.editable, fingerprint=fingerprint)
-    sha256 = requirements.fragment(location, "sha256") or (previous.sha256 if previous and not local else "")
+    sha256 = requirements.fragment(location, "sha256").lower() or (previous.sha256 if previous and not local else "")
     file = file if file.endswith(requirements.ARCHIVE_SUFFIXES) and " " not in file else f"{name}.tar.gz"
     path = sources.downloads.fetch(sources.urls.index(location), file, sha256)
-    if spec.hashes and path.parent.name not in spec.hashes:
+    for given in requirements.fragment_hashes(location):
+        if not hashes.matching([given], path.parent.name, lambda: path):
+            raise EnvgenError(f"{location} does not have the hash in its URL", "check the file, or correct the hash")
+    if spec.hashes and not hashes.matching(spec.hashes, path.parent.name, lambda: path):
         raise EnvgenError(f"{location} does not have the given --hash", "check the file, or correct the hash")
     return PipPackage(name, "0", location=location, file=file, sha256=path.parent.name, size=path.stat().st_size)
 
@@ -86,6 +94,8 @@ class SourceReader:
     target: Target
     python_with: PythonWith
     run_code: bool
+    # The recipe's. They reach a source that is read outside isolation.
+    variables: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     def read(self, package: PipPackage, rest: Callable[[Path], Interpreter]) -> SourceMetadata:
         """`rest` installs the other packages in a folder, for a source that cannot be read in isolation."""
@@ -94,7 +104,9 @@ class SourceReader:
         what = package.file or package.location
         if not self.run_code:
             raise EnvgenError(f"reading {what} would run its code, which --no-scripts forbids", "use a wheel of it")
-        key = ("source", package.identity, str(self.target.minor), str(package.isolated))
+        key = ["source", package.identity, str(self.target.minor), str(package.isolated)]
+        if not package.isolated:
+            key.append(json.dumps(dict(self.variables), sort_keys=True))
         if not package.is_folder and (known := self.context.cache.get(*key)):
             return SourceMetadata(Metadata(known[0]), _build_requirements(known[1]))
         self.context.report.step(f"Reading the requirements of {what}")

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from envgen.exporters.export import Export
 from envgen.exporters.table import TextFormat
-from envgen.lock import generated
+from envgen.lock import generated, shadowing
 
 
 def render(export: Export, path: Path) -> str:
     solution, recipe = export.solution, export.lock.recipe
     export.cannot_carry("hashes", export.lost_activation(variables=False))
+    for warning in shadowing.of_pins(recipe, solution, "this file"):
+        export.context.report.warn(warning)
     base = generated.path_to_root(path.absolute().parent, export.context.project.root)
     conda = [
         f"{'' if p.channel in recipe.channel_order else f'{p.channel}::'}{p.name}={p.version}={p.build}"

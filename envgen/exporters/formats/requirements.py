@@ -6,13 +6,15 @@ from pathlib import Path
 
 from envgen.exporters.export import Export
 from envgen.exporters.table import TextFormat
-from envgen.lock import generated
+from envgen.lock import generated, shadowing
 
 
 def render(export: Export, path: Path) -> str:
     export.cannot_carry(
         "the Conda half: install this over it with --no-deps; pip-sync would remove what Conda provides"
     )
+    for warning in shadowing.of_requirements(export.lock.recipe, [export.solution], "this file"):
+        export.context.report.warn(warning)
     return generated.requirements_txt(export.lock.recipe, export.solution)
 
 
