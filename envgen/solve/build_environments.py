@@ -47,7 +47,7 @@ class BuildEnvironments:
             python, target = self.python()
             return self.installer.isolated(python, self.build_set(requires, target, {}, nesting + 1), folder)
 
-        return SourceReader(self.context, self.target, python_with, self.run_code)
+        return SourceReader(self.context, self.target, python_with, self.run_code, self.recipe.variables)
 
     def python(self) -> tuple[Interpreter, Target]:
         """Python alone, in the cache. For another platform's lock it is this platform's build."""
