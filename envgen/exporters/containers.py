@@ -22,6 +22,7 @@ from envgen.files import sha256_of, write_text
 from envgen.formats import requirements, yamldoc
 from envgen.install.stamp import STATE_DIR
 from envgen.lock import file, schema
+from envgen.model import markers
 from envgen.model.lock import Lock, Solution
 from envgen.model.packages import CondaPackage, PipPackage
 from envgen.model.platforms import family
@@ -99,7 +100,7 @@ def _copy_envgen(tool: Path) -> None:
     shutil.copytree(package, tool / "envgen", ignore=shutil.ignore_patterns("__pycache__", "builtin"))
     lines = []
     for needed in map(Requirement, importlib.metadata.requires("envgen") or ()):
-        if needed.marker is None or needed.marker.evaluate({"extra": "", "python_version": "3.12"}):
+        if needed.marker is None or needed.marker.evaluate({**markers.environment("linux-64", "3.12.0"), "extra": ""}):
             lines.append(f"{needed.name}=={importlib.metadata.version(needed.name)}\n")
     write_text(tool / "requirements.txt", "".join(lines))
 
