@@ -7,7 +7,8 @@ from pathlib import Path
 
 from envgen.context import Context
 from envgen.formats import values
-from envgen.install import launch
+from envgen.install import launch, stamp
+from envgen.lock.graph import select_groups
 from envgen.native.flags import flags_of, pick_stack
 from envgen.operations.checking import find_python
 from envgen.operations.environments import find_ready
@@ -24,7 +25,9 @@ def flags(
     wanted = values.compute_capabilities(capabilities)
     environment = find_ready(context, name, prefix)
     target = ProbeTarget(environment.python, launch.variables_in(context, environment.prefix), environment.prefix)
-    stacks = read_lock(context, environment.name).on(host_platform()).stacks
+    made = stamp.read(environment.prefix)
+    groups = made.groups if made else ()
+    stacks = select_groups(read_lock(context, environment.name).on(host_platform()), groups, groups).stacks
     return flags_of(context, target, pick_stack(stacks, framework), wanted)
 
 
