@@ -1,5 +1,6 @@
 """Logins with odd characters, users with no home folder, and early patch releases of Python."""
 
+import functools
 import os
 import pwd
 import subprocess
@@ -12,6 +13,9 @@ import pytest
 from registry import source_files, tarred, write_files
 
 import envgen
+
+SYSTEM_PYTHON = Path("/usr/bin/python{}.{}".format(*sys.version_info))
+PYTHONPATH = os.pathsep.join([str(Path(envgen.__file__).parent.parent), sysconfig.get_path("purelib")])
 
 
 @pytest.mark.parametrize(
@@ -123,16 +127,31 @@ def test_a_cache_in_a_missing_home_folder_is_a_clear_error(project, temporary, m
     assert "no such home folder" in project.lock("conda: [pip]", code=2).err
 
 
-def test_an_sdist_is_locked_on_a_python_without_tar_filters(project, registry, tmp_path):
-    python = Path("/usr/bin/python{}.{}".format(*sys.version_info))
-    probe = [python, "-c", "import sys, tarfile; sys.exit(hasattr(tarfile, 'data_filter'))"]
-    if not python.exists() or subprocess.run(probe, check=False).returncode:
+@pytest.mark.skipif(os.getuid() != 0 or not SYSTEM_PYTHON.exists(), reason="needs root, and a Python for any user")
+def test_lock_as_a_user_with_no_passwd_entry(registry):
+    """rattler and uv look for the home folder themselves, which only a real user id shows."""
+    uid = max(entry.pw_uid for entry in pwd.getpwall() if entry.pw_uid < 60000) + 1
+    registry.wheel("tool", "1.0")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chown(folder, uid, uid)
+        write_files(Path(folder), {"recipes/app.yml": "pip: [tool]"})
+        env = {name: os.environ[name] for name in ("CONDA_CHANNEL_ALIAS", "PIP_INDEX_URL")}
+        env |= {"PYTHONPATH": PYTHONPATH, "TMPDIR": folder}
+        run = functools.partial(subprocess.run, cwd=folder, env=env, user=uid, capture_output=True, text=True)
+        if run([SYSTEM_PYTHON, "-c", "import envgen, rattler"]).returncode:
+            pytest.skip("other users cannot read this checkout")
+        done = run([SYSTEM_PYTHON, "-m", "envgen", "lock", "app"])
+        assert done.returncode == 0, done.stderr
+
+
+def test_an_sdist_is_locked_on_a_python_without_tar_filters(project, registry):
+    probe = [SYSTEM_PYTHON, "-c", "import sys, tarfile; sys.exit(hasattr(tarfile, 'data_filter'))"]
+    if not SYSTEM_PYTHON.exists() or subprocess.run(probe, check=False).returncode:
         pytest.skip("the system has no such Python of this series")
-    paths = os.pathsep.join([str(Path(envgen.__file__).parent.parent), sysconfig.get_path("purelib")])
 
     def lock(name):
         project.recipe(f"pip: [{name}]")
-        command, env = [python, "-m", "envgen", "lock", "app"], os.environ | {"PYTHONPATH": paths}
+        command, env = [SYSTEM_PYTHON, "-m", "envgen", "lock", "app"], os.environ | {"PYTHONPATH": PYTHONPATH}
         return subprocess.run(command, cwd=project.root, env=env, capture_output=True, text=True, check=False)
 
     registry.sdist("tool", "1.0")

@@ -59,7 +59,9 @@ class Gateway:
         self.options = options
         self._names = {url: name for name, url in reversed(list(options.channels.items()))}
         mirrors = {url: [target] for url, target in options.rewrites.items()}
-        config = rattler.Config.from_toml(tomli_w.dumps({"proxy-config": options.proxies, "mirrors": mirrors}))
+        # envgen supplies the logins. Unless it is given a file of them, rattler looks for a home folder, and needs one.
+        logins = {"authentication-override-file": str(options.cache_dir / "no-logins.json")}
+        config = rattler.Config.from_toml(tomli_w.dumps({"proxy-config": options.proxies, "mirrors": mirrors} | logins))
         self._gateway = rattler.Gateway(
             cache_dir=options.cache_dir,
             default_config=rattler.SourceConfig(sharded_enabled=options.use_shards),
