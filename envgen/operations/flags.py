@@ -25,8 +25,7 @@ def flags(
     wanted = values.compute_capabilities(capabilities)
     environment = find_ready(context, name, prefix)
     target = ProbeTarget(environment.python, launch.variables_in(context, environment.prefix), environment.prefix)
-    made = stamp.read(environment.prefix)
-    groups = made.groups if made else ()
+    groups = stamp.read(environment.prefix).groups
     stacks = select_groups(read_lock(context, environment.name).on(host_platform()), groups, groups).stacks
     return flags_of(context, target, pick_stack(stacks, framework), wanted)
 
