@@ -48,8 +48,6 @@ class Processes:
                 self._arguments(command),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
-                encoding="utf-8",
-                errors="surrogateescape",
                 env=self._settings.environ if env is None else env,
                 cwd=cwd,
                 timeout=timeout,
@@ -64,7 +62,9 @@ class Processes:
         self._log.info(
             f"{Path(command[0]).name} exited with {done.returncode} after {time.monotonic() - started:.2f} s"
         )
-        return done
+        # Decoded here, since a pipe in text mode turns each carriage return into a newline.
+        stdout, stderr = (data.decode("utf-8", "surrogateescape") for data in (done.stdout, done.stderr))
+        return subprocess.CompletedProcess(done.args, done.returncode, stdout, stderr)
 
     def output(
         self,
