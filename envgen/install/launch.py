@@ -5,18 +5,17 @@ from __future__ import annotations
 import json
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from envgen.files import write_text
 from envgen.install.shells import ACTIVATE_THEN_EXEC, DIALECTS, Variable
 from envgen.local_context import LocalContext
 
 DEACTIVATE = "envgen_deactivate"
 _CHANGED = "_ENVGEN_CHANGED"
 _OLD = "_ENVGEN_OLD_"
+_SHELL_STARTUP = Path(__file__).with_name("shell_startup")
 _NOT_ACTIVATION = re.compile(r"_|SHLVL|PWD|OLDPWD|PS1|_ENVGEN_.*|.*\W.*|\d.*", re.DOTALL)
 
 
@@ -93,15 +92,10 @@ def subshell(context: LocalContext, prefix: Path, label: str, program: str) -> t
     shell, env = Path(program).name, dict(context.settings.environ)
     if shell not in DIALECTS or not os.isatty(0):
         return command_in(env, prefix, [program])
-    code, startup = activation_code(context, prefix, label, shell), context.cache.root / "shell"
+    code = activation_code(context, prefix, label, shell)
     if shell == "fish":
         return [program, "--init-command", code], env
     env["_ENVGEN_CODE"] = code
-    last = 'eval "$_ENVGEN_CODE"; unset _ENVGEN_CODE\n'
     if shell == "bash":
-        write_text(startup / "bashrc", f"[ ! -f ~/.bashrc ] || . ~/.bashrc\n{last}")
-        return [program, "--rcfile", str(startup / "bashrc")], env
-    own = shlex.quote(env.get("ZDOTDIR") or str(Path.home()))
-    write_text(startup / ".zshenv", f"[ ! -f {own}/.zshenv ] || . {own}/.zshenv\n")
-    write_text(startup / ".zshrc", f"ZDOTDIR={own}\n[ ! -f {own}/.zshrc ] || . {own}/.zshrc\n{last}")
-    return [program], {**env, "ZDOTDIR": str(startup)}
+        return [program, "--rcfile", str(_SHELL_STARTUP / "bashrc")], env
+    return [program], {**env, "ZDOTDIR": str(_SHELL_STARTUP), "_ENVGEN_ZDOTDIR": env.get("ZDOTDIR", "")}
