@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from envgen.files import write_text
+from envgen.install import startup
 from envgen.install.shells import ACTIVATE_THEN_EXEC, DIALECTS, Dialect, Variable
 from envgen.model.lock import Activation
 
-PREFIX_MARK = "{prefix}"
 # Runs a command in the environment where there is neither envgen nor conda: in a container, or on a worker.
 ENTRY = "bin/in-env"
 _ENTRY_SCRIPT = """#!/usr/bin/env bash
@@ -29,15 +29,20 @@ def _scripts(dialect: Dialect, variables: Mapping[str, str], activation: Activat
     for name, folder in activation.search_paths.items():
         lines.append(dialect.prepend(name, ":", prefix, f"/{folder}"))
     for name, flag in activation.flags.items():
-        before, mark, after = flag.partition(PREFIX_MARK)
+        before, mark, after = flag.partition(startup.PREFIX_MARK)
         lines.append(dialect.prepend(name, " ", before, *([prefix] if mark else []), after))
     undo = [dialect.put_back(name, _SAVED + name) for name in names]
     return "\n".join(lines) + "\n", "\n".join(undo) + "\n"
 
 
-def write_scripts(prefix: Path, variables: Mapping[str, str], activation: Activation) -> None:
+def with_defaults(variables: Mapping[str, str]) -> dict[str, str]:
     # Packages in ~/.local would otherwise shadow the locked ones.
-    variables = {"PYTHONNOUSERSITE": "1", **variables}
+    return {"PYTHONNOUSERSITE": "1", **variables}
+
+
+def write_scripts(prefix: Path, variables: Mapping[str, str], activation: Activation) -> None:
+    variables = with_defaults(variables)
+    startup.write(prefix, variables, activation)
     for suffix, dialect in (("sh", DIALECTS["bash"]), ("fish", DIALECTS["fish"])):
         for folder, text in zip(("activate.d", "deactivate.d"), _scripts(dialect, variables, activation), strict=True):
             # Last in order, so that the recipe's variables win over a package's.

@@ -12,6 +12,8 @@ from envgen.files import digest, display_path, write_text
 from envgen.version import __version__
 
 STATE_DIR = ".envgen-state"
+# The number goes up when envgen's own files in a prefix change, so that the next restore writes them again.
+WRITER = f"envgen {__version__}, revision 2"
 
 
 class Stamp(NamedTuple):
@@ -32,7 +34,7 @@ class Stamp(NamedTuple):
 
 def wanted(lock_sha256: str, groups: tuple[str, ...], run_code: bool) -> str:
     """Names the outcome of a restore."""
-    return digest(__version__, lock_sha256, str(run_code), *sorted(set(groups)))
+    return digest(WRITER, lock_sha256, str(run_code), *sorted(set(groups)))
 
 
 def site_packages(prefix: Path) -> list[Path]:

@@ -1,0 +1,84 @@
+"""The files in site-packages by which `bin/python` sets itself up when it starts. Their code is in `inside/`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+
+from envgen.errors import EnvgenError
+from envgen.files import write_text
+from envgen.frameworks import catalog
+from envgen.install import stamp, transaction
+from envgen.model.lock import CUDA_TREE, Activation
+
+PREFIX_MARK = "{prefix}"
+_PACKAGE = "_envgen_startup"
+# First in order, since another .pth file may import an extension module.
+_PTH = "00-envgen.pth"
+_NOTICE = f"# Written by {stamp.WRITER}.\n"
+# In a virtual environment, `site` reads each .pth file twice.
+_PTH_TEXT = f'{_NOTICE}import sys; "{_PACKAGE}.start" in sys.modules or __import__("{_PACKAGE}.start").start.main()\n'
+_CODE = Path(__file__).with_name("inside")
+
+
+def _settings(variables: Mapping[str, str], activation: Activation) -> dict[str, object]:
+    patterns = (PurePosixPath(pattern) for pattern in activation.links.get(f"{Path(CUDA_TREE).name}/lib64", ()))
+    return {
+        # As bytes, since under cron an old Python can encode nothing but ASCII.
+        "variables": {name: value.encode("utf-8", "surrogateescape") for name, value in sorted(variables.items())},
+        "locations": dict(activation.locations),
+        "search_paths": dict(activation.search_paths),
+        "flags": {name: flag.split(PREFIX_MARK, 1) for name, flag in activation.flags.items()},
+        # How the names of these frameworks' folders begin, and those of the libraries that they may open.
+        "frameworks": sorted(name for name, each in catalog.frameworks().items() if each.needs_search_path),
+        "cuda_libraries": [path.name.partition("*")[0] for path in patterns if str(path.parent) == "lib"],
+    }
+
+
+def _texts(variables: Mapping[str, str], activation: Activation) -> dict[str, str]:
+    """By path under site-packages, with the file that imports the others last."""
+    code = {f"{_PACKAGE}/{path.name}": path.read_text("utf-8") for path in sorted(_CODE.glob("*.py"))}
+    return {**code, f"{_PACKAGE}/settings.txt": f"{_settings(variables, activation)!a}\n", _PTH: _PTH_TEXT}
+
+
+def _current_site(prefix: Path) -> Path | None:
+    """That of the installed Python. Another version's may have been left behind."""
+    records = (re.match(r"python-(\d+\.\d+)", path.name) for path in prefix.glob("conda-meta/python-*.json"))
+    names = [f"python{found[1]}{free_threaded}" for found in records if found for free_threaded in ("", "t")]
+    return next((site for site in reversed(stamp.site_packages(prefix)) if site.parent.name in names), None)
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode()
+
+
+def write(prefix: Path, variables: Mapping[str, str], activation: Activation) -> None:
+    current = _current_site(prefix)
+    for site in stamp.site_packages(prefix):
+        if not site.resolve().is_relative_to(prefix.resolve()) or (site / _PACKAGE).is_symlink():
+            raise EnvgenError(f"a package made {site / _PACKAGE} lead out of the environment", "remove that package")
+        if site != current:
+            transaction.delete(site / _PTH)
+            transaction.delete(site / _PACKAGE)
+            continue
+        for name, text in _texts(variables, activation).items():
+            if not _holds(site / name, text):
+                write_text(site / name, text)
+
+
+def is_of_this_release(prefix: Path) -> bool:
+    """False where another release made the prefix. Its files, if it wrote any, differ without being damaged."""
+    if not (site := _current_site(prefix)):
+        return True
+    return (
+        (site / _PTH).read_bytes().startswith(_NOTICE.encode())
+        if (site / _PTH).is_file()
+        else (site / _PACKAGE).exists()
+    )
+
+
+def outdated(prefix: Path, variables: Mapping[str, str], activation: Activation) -> list[str]:
+    """The files, by path under site-packages, that are not as a restore would write them."""
+    site = _current_site(prefix)
+    return [name for name, text in _texts(variables, activation).items() if site and not _holds(site / name, text)]
