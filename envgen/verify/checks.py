@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -11,16 +12,18 @@ from typing import Any
 
 from envgen.errors import EnvgenError
 from envgen.frameworks import catalog
+from envgen.frameworks.schema import Framework
 from envgen.install import integrity, launch, stamp
 from envgen.install.contents import Contents
 from envgen.local_context import LocalContext
 from envgen.model.lock import CUDA_TREE, Solution, Stack
+from envgen.model.recipe import Recipe
 from envgen.reporting import count
 from envgen.results import Check
 from envgen.system import host
 from envgen.system.host import Host
 from envgen.system.host_cuda import HostCuda
-from envgen.verify import doctor
+from envgen.verify import direct_start, doctor, load_order
 from envgen.verify.probing import ProbeTarget, ask, error_summary, survey
 
 # Of the largest value. TensorFloat-32, which newer GPUs use by default, stays under a tenth of this.
@@ -124,11 +127,10 @@ def comparison_check(name: str, answer: dict[str, Any], machine: Host) -> Check:
     return Check(name, "fail", f"{machine.gpus[0].name} computes wrong results (off in {errors})", hint)
 
 
-def of_framework(context: LocalContext, target: ProbeTarget, stack: Stack, machine: Host) -> Iterator[Check]:
-    framework, name = catalog.frameworks().get(stack.framework), stack.framework
-    if framework is None:
-        yield Check(name, "skipped", "this envgen does not know the framework", "upgrade envgen")
-        return
+def _library_request(
+    context: LocalContext, framework: Framework, stack: Stack, machine: Host
+) -> tuple[dict[str, object], bool]:
+    """What the probe's `libraries` step takes, and whether the framework links a driver that is not here."""
     loader_cache = HostCuda(context).loader_cache
     cudnn = stack.cudnn.partition(".")[0]
     parts = [f"libcudnn_{part}.so.{cudnn}" for part in catalog.cuda().cudnn_parts.get(cudnn, ())]
@@ -140,6 +142,15 @@ def of_framework(context: LocalContext, target: ProbeTarget, stack: Stack, machi
         "parts": {f"libcudnn.so.{cudnn}": parts},
         "cache": loader_cache,
     }
+    return request, lacks_driver
+
+
+def of_framework(context: LocalContext, target: ProbeTarget, stack: Stack, machine: Host) -> Iterator[Check]:
+    framework, name = catalog.frameworks().get(stack.framework), stack.framework
+    if framework is None:
+        yield Check(name, "skipped", "this envgen does not know the framework", "upgrade envgen")
+        return
+    request, lacks_driver = _library_request(context, framework, stack, machine)
     steps = ["describe", "libraries", "train"] if stack.libraries else ["describe", "train"]
     answer = ask(
         context, target, framework, [step for step in steps if step == "libraries" or not lacks_driver], request
@@ -165,6 +176,26 @@ def of_framework(context: LocalContext, target: ProbeTarget, stack: Stack, machi
         yield _gpu_check(context, f"{name} gpu", target, stack, machine)
 
 
+def _libraries_unactivated(context: LocalContext, activated: ProbeTarget, stack: Stack, machine: Host) -> list[Check]:
+    """Nothing where the libraries are not found with activation either, which has its own check."""
+    framework = catalog.frameworks().get(stack.framework)
+    if not framework or not stack.libraries:
+        return []
+    request, lacks_driver = _library_request(context, framework, stack, machine)
+    if lacks_driver:
+        return []
+
+    def search(target: ProbeTarget) -> Check:
+        answer = ask(context, target, framework, ["libraries"], request)["libraries"]
+        return _library_check(context, stack.framework, target, dataclasses.replace(stack, tools=()), answer)
+
+    # The host's CUDA may need the host's search path.
+    kept = ("LD_LIBRARY_PATH",) if stack.cuda_from == "system" else ()
+    env = {name: value for name, value in context.settings.environ.items() if name in kept}
+    found = search(dataclasses.replace(activated, env=env))
+    return [] if found.status == "fail" and search(activated).status == "fail" else [found]
+
+
 def _recipe_check(context: LocalContext, command: str, target: ProbeTarget) -> Check:
     done = context.processes.run(["/bin/sh", "-c", command], env=target.env, cwd=context.project.root)
     if done.returncode:
@@ -177,14 +208,15 @@ def of_prefix(
     context: LocalContext,
     prefix: Path,
     solution: Solution,
-    commands: Sequence[str],
+    recipe: Recipe,
     restore_command: str,
     *,
     run_code: bool,
 ) -> list[Check]:
+    start = direct_start.of_files(prefix, recipe.variables, solution.activation, restore_command)
     if not run_code:
         skipped = Check("frameworks and checks", "skipped", "--no-scripts forbids running them")
-        return [*against_lock(prefix, solution, restore_command), skipped]
+        return [*against_lock(prefix, solution, restore_command), *start, skipped]
     target, machine = (
         ProbeTarget(prefix / "bin/python", launch.variables_in(context, prefix), prefix),
         host.probe(context, prefix),
@@ -196,12 +228,16 @@ def of_prefix(
         except EnvgenError as error:
             return [*files.result(), Check("python", "fail", " ".join(error.message.split()))]
         frameworks = [stack for stack in solution.stacks if stack.manager != "system"]
-        checks = [check for stack in frameworks for check in of_framework(context, target, stack, machine)]
+        checks = load_order.check(context, prefix, target, restore_command)
+        if not start:
+            cuda = [check for stack in frameworks for check in _libraries_unactivated(context, target, stack, machine)]
+            start = direct_start.of_python(context, target.python, recipe.variables, cuda)
+        checks += start + [check for stack in frameworks for check in of_framework(context, target, stack, machine)]
     for stack in (stack for stack in solution.stacks if stack.cuda_from == "system"):
         checks.append(doctor.host_cuda(stack, machine, prefix / CUDA_TREE / "lib64"))
     if not frameworks:
         checks.append(Check("framework", "skipped", "the lock has none that the catalog knows"))
-    return [*files.result(), *checks, *(_recipe_check(context, command, target) for command in commands)]
+    return [*files.result(), *checks, *(_recipe_check(context, command, target) for command in recipe.checks)]
 
 
 def of_python(context: LocalContext, python: Path) -> list[Check]:

@@ -38,8 +38,8 @@ class ProbeTarget:
 
 def _variables(target: ProbeTarget, framework: Framework | None, *, gpu: bool) -> dict[str, str]:
     env = {**target.env, **(framework.probe_variables if framework else {})}
-    if not gpu:
-        env |= {"CUDA_VISIBLE_DEVICES": "-1", **(framework.cpu_variables if framework else {})}
+    if framework and not gpu:
+        env |= {"CUDA_VISIBLE_DEVICES": "-1", **framework.cpu_variables}
     return env
 
 

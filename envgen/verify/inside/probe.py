@@ -5,8 +5,10 @@ The answer is rewritten after every step, so that a crash still leaves what was 
 
 import ctypes
 import glob
+import importlib.machinery
 import json
 import os
+import signal
 import sys
 import tempfile
 import traceback
@@ -17,6 +19,7 @@ if MYPY:
     from typing import Any, Dict, List
 
 RTLD_DI_LINKMAP, RTLD_DI_SERINFO, RTLD_DI_SERINFOSIZE = 2, 4, 5
+LOAD_SECONDS = 300
 
 
 class SearchEntry(ctypes.Structure):
@@ -87,6 +90,40 @@ def libraries(request: "Any") -> "Any":
     return answer
 
 
+def load_first(path: str, sonames: "List[str]") -> "Dict[str, str]":
+    """Loads a file as `import` would. It has no module of this name, so no module is initialized."""
+    loader = importlib.machinery.ExtensionFileLoader("envgen_probe", path)
+    try:
+        loader.create_module(importlib.machinery.ModuleSpec("envgen_probe", loader, origin=path))
+    except ImportError:
+        pass
+    return {soname: os.path.realpath(loaded_from(soname)) for soname in sonames if loaded_from(soname)}
+
+
+def first_loads(request: "Any") -> "Dict[str, Dict[str, str]]":
+    """For each file, where the libraries come from in a process that loads it first. One that crashes is left out."""
+    answer = {}
+    for path in request["files"]:
+        with tempfile.TemporaryFile() as file:
+            child = os.fork()
+            if not child:
+                try:
+                    signal.alarm(LOAD_SECONDS)
+                    os.write(file.fileno(), json.dumps(load_first(path, request["libraries"])).encode())
+                finally:
+                    os._exit(0)
+            os.waitpid(child, 0)
+            file.seek(0)
+            answer[path] = json.loads(file.read().decode() or "{}")
+    return answer
+
+
+def variables(request: "Any") -> "Dict[str, str]":
+    """As Latin-1, which keeps the bytes whatever the locale."""
+    names = [name for name in request["variables"] if name in os.environ]
+    return {name: os.fsencode(os.environ[name]).decode("latin-1") for name in names}
+
+
 def arrays(*shapes: "Any") -> "Any":
     import numpy
 
@@ -122,8 +159,9 @@ def run_step(step: str, request: "Any", folder: str) -> "Any":
     """None where the framework's probe does not have the step."""
     if step == "installed":
         return installed()
-    if step == "libraries":
-        return libraries(request)
+    general = {"libraries": libraries, "first_loads": first_loads, "variables": variables}
+    if step in general:
+        return general[step](request)
     framework = load_framework(request["probe"])
     if step == "train":
         return framework.train(folder, arrays) if hasattr(framework, "train") else None
