@@ -65,7 +65,7 @@ def verify(context: Context, name: str | None, prefix: Path | None, *, run_code:
     solution = select_groups(lock.on(host_platform()), groups, lock.recipe.groups)
     command += "".join(f" --group {group}" for group in groups)
     context.report.step(f"Verifying {name}")
-    checks = of_prefix(context, target, solution, lock.recipe.checks, command, run_code=run_code)
+    checks = of_prefix(context, target, solution, lock.recipe, command, run_code=run_code)
     return _report(context, name, checks, _describe(solution))
 
 
