@@ -89,11 +89,21 @@ class Preloader:
                 return library
         return None
 
+    def is_cuda(self, name: str, library: "elf.Library") -> bool:
+        link = os.path.join(self.cuda, name)
+        return bool(self.cuda) and os.path.exists(link) and os.path.samefile(link, library.path)
+
+    def wheel_folders(self, name: str) -> "List[str]":
+        """Where a wheel that is imported later may have a copy of its own, as PyTorch has of libgomp."""
+        site = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+        entries = [] if name in ALWAYS else sorted(entry for entry in os.listdir(site) if "-" not in entry)
+        return [os.path.join(site, entry, "" if entry.endswith(".libs") else "lib") for entry in entries]
+
     def shared_copy(self, name: str, folders: "List[str]") -> "Optional[elf.Library]":
         """The environment's copy, unless it is a compiler's runtime and another has all its versions and more."""
         best = self.find(name, [self.lib]) if name in COMPILER_RUNTIMES + OTHER_SHARED else None
         if best and name in COMPILER_RUNTIMES:
-            for places in (folders, self.library_path, list(self.host_folders(name))):
+            for places in (folders, self.wheel_folders(name), self.library_path, list(self.host_folders(name))):
                 other = self.find(name, places)
                 if other and other.versions > best.versions:
                     best = other
@@ -109,7 +119,7 @@ class Preloader:
         if not library:
             return
         self.provide_needs(library, inherited, seen)
-        if shared or os.path.dirname(library.path) == self.cuda:
+        if shared or self.is_cuda(name, library):
             try:
                 self.dlopen(library.path, os.RTLD_LOCAL)
             except OSError:
@@ -144,8 +154,8 @@ class Preloader:
         if "/" not in target:
             library = self.find(target, inherited + [self.cuda])
             self.provide(target, inherited + [self.cuda] + self.library_path, inherited, seen)
-            in_cuda = library and os.path.dirname(library.path) == self.cuda and not self.is_loaded(target)
-            return os.path.join(self.cuda, target) if in_cuda else target
+            # The loader knows a library by its own name only, not by one such as libcudart.so.
+            return library.path if library and self.is_cuda(target, library) and not self.is_loaded(target) else target
         package = target.rpartition("/site-packages/")[2]
         if self.cuda and not self.cuda_is_loaded and package.startswith(tuple(self.settings["frameworks"])):
             self.provide_cuda(seen)
