@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -61,6 +62,9 @@ def write(prefix: Path, variables: Mapping[str, str], activation: Activation) ->
         if site != current:
             transaction.delete(site / _PTH)
             transaction.delete(site / _PACKAGE)
+            with contextlib.suppress(OSError):  # They stay if they hold anything else.
+                site.rmdir()
+                site.parent.rmdir()
             continue
         for name, text in _texts(variables, activation).items():
             if not _holds(site / name, text):

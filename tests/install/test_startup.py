@@ -245,4 +245,4 @@ def test_the_files_follow_a_change_of_python(project, registry):
     assert (project.prefix / "lib/python3.6/site-packages/00-envgen.pth").exists()
     project.create(f'python: "{PYTHON}"\nvariables: {{NOTE: set}}')
     assert direct(project, "import os; print(os.environ['NOTE'])") == "set"
-    assert {path.parts[-3] for path in project.prefix.glob("lib/*/site-packages/*envgen*")} == {f"python{SERIES}"}
+    assert os.listdir(project.prefix / "lib") == [f"python{SERIES}"]
