@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from envgen.errors import EnvgenError
-from envgen.files import write_text
+from envgen.files import delete, write_text
 from envgen.frameworks import catalog
-from envgen.install import stamp, transaction
+from envgen.install import stamp
 from envgen.model.lock import CUDA_TREE, Activation
 
 PREFIX_MARK = "{prefix}"
@@ -60,8 +60,8 @@ def write(prefix: Path, variables: Mapping[str, str], activation: Activation) ->
         if not site.resolve().is_relative_to(prefix.resolve()) or (site / _PACKAGE).is_symlink():
             raise EnvgenError(f"a package made {site / _PACKAGE} lead out of the environment", "remove that package")
         if site != current:
-            transaction.delete(site / _PTH)
-            transaction.delete(site / _PACKAGE)
+            delete(site / _PTH)
+            delete(site / _PACKAGE)
             with contextlib.suppress(OSError):  # They stay if they hold anything else.
                 site.rmdir()
                 site.parent.rmdir()
