@@ -131,4 +131,12 @@ class HalvesConflict:
     solver_text: str
 
 
-Conflict = CondaConflict | PipConflict | HalvesConflict
+@dataclass(frozen=True)
+class GaveUp:
+    """The search ended with no verdict: there may be a solution."""
+
+    platform: str
+    why: str
+
+
+Conflict = CondaConflict | PipConflict | HalvesConflict | GaveUp

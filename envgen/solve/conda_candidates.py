@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from envgen.backends.problems import CondaProblem
 from envgen.backends.rattler import specs as conda_specs
@@ -25,7 +25,7 @@ def excluding(name: str) -> CondaSpec:
 
 
 class CondaCandidates:
-    """Starts from all that the channels have, and narrows as Conda proves versions impossible."""
+    """All that the channels have, whether or not Conda's other packages allow it."""
 
     def __init__(self, solver: SolverContext, problem: CondaProblem, target: Target) -> None:
         self.context = solver.context
@@ -37,10 +37,12 @@ class CondaCandidates:
         self._current: dict[str, str] = {}
         self._available: dict[str, dict[str, str]] = {}
         self._extras: dict[tuple[str, str], Dependencies] = {}
-        self._exclusions: dict[tuple[str, str], list[PipSpec]] = {}
+        self._final = False
         self._lock = threading.Lock()
 
-    def start_round(self, packages: Sequence[CondaPackage]) -> None:
+    def start_round(self, packages: Sequence[CondaPackage], *, final: bool = False) -> None:
+        """In a final round, only the present versions are shown."""
+        self._final = final
         for package in packages:
             for name in package.provides:
                 if name in self.owners and self.owners[name].name != package.name:
@@ -75,12 +77,10 @@ class CondaCandidates:
         return {package.version: found[name] for package, found in zip(packages, held, strict=True) if name in found}
 
     def versions(self, name: str) -> list[str]:
-        return sorted(set(self.available(name).values()))
+        return [self._current[name]] if self._final else sorted(set(self.available(name).values()))
 
     def needs(self, name: str, version: str) -> Dependencies:
-        extras = self._extras.get((name, self.owners[name].sha256), Dependencies()).extras
-        exclusions = (spec for spec in self._exclusions.get((name, version), ()) if spec.name in self._current)
-        return Dependencies(tuple(exclusions), extras)
+        return Dependencies((), self._extras.get((name, self.owners[name].sha256), Dependencies()).extras)
 
     def read_extras(self, name: str) -> bool:
         owner = self.owners[name]
@@ -90,25 +90,10 @@ class CondaCandidates:
         self._extras[name, owner.sha256] = metadata.needs(self.target.markers)
         return True
 
-    def meeting(self, name: str, demands: Iterable[PipSpec]) -> dict[str, str]:
-        specs = list(demands)
-        return {key: version for key, version in self.available(name).items() if all(s.allows(version) for s in specs)}
-
-    def constraint(self, name: str, demands: Iterable[PipSpec]) -> CondaSpec:
+    def constraint(self, name: str, demands: Sequence[PipSpec]) -> CondaSpec:
         """pip's demands as a Conda constraint. Listing versions avoids translating between version schemes."""
-        owner, allowed = self.owners[name].name, self.meeting(name, demands)
+        owner = self.owners[name].name
+        allowed = [key for key, version in self.available(name).items() if all(s.allows(version) for s in demands)]
         return (
             CondaSpec(owner, "|".join(f"=={version}" for version in sorted(allowed))) if allowed else excluding(owner)
         )
-
-    def withdraw(self, name: str, demands: Iterable[PipSpec]) -> None:
-        """Conda cannot give any version that meets these demands."""
-        for key in self.meeting(name, demands):
-            del self._available[name][key]
-
-    def keep_apart(self, name: str, demands: list[PipSpec], other: str, others: list[PipSpec]) -> None:
-        """Conda can meet either set of demands, but not both."""
-        clashing = sorted(set(self.meeting(other, others).values()))
-        exclusion = PipSpec(other, specifier=",".join(f"!={version}" for version in clashing))
-        for version in set(self.meeting(name, demands).values()):
-            self._exclusions.setdefault((name, version), []).append(exclusion)

@@ -5,6 +5,7 @@ Each tool is shown only what it may choose from, so constraints, pins, `as-of`, 
 
 from __future__ import annotations
 
+import dataclasses
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -52,20 +53,7 @@ def _candidates(channels: Channels, problem: CondaProblem) -> list[ChannelRecord
         # conda-lock cannot merely prefer a pin, so those that can all stay are made the only choice.
         pins = {package.file: package.exact_spec for package in problem.preferred}
         constraints += [pins[record.file] for record in channels.solve(problem) if record.file in pins]
-    limits: dict[str, list[CondaSpec]] = {}
-    for spec in (*constraints, *problem.specs):
-        limits.setdefault(spec.name, []).append(spec)
-    records = channels.records(problem.platform, problem.specs, recursive=True)
-    # Strict priority is settled here too, since dropping a channel's last candidate must not open up the next.
-    channel_of = {spec.name: spec.channel for spec in problem.specs if spec.channel}
-    order = list(channels.endpoints)
-    for record in sorted(records, key=lambda record: order.index(record.channel)):
-        channel_of.setdefault(record.name, record.channel)
-    return [
-        record
-        for record in records
-        if channel_of[record.name] == record.channel and all(map(record.matches, limits.get(record.name, ())))
-    ]
+    return channels.candidates(dataclasses.replace(problem, constraints=tuple(constraints)))
 
 
 class CondaLockEngine:

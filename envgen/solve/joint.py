@@ -2,17 +2,20 @@
 
 Conda goes first. The pip resolver then sees each distribution that Conda provides in every version that
 Conda could give, with the present one preferred. If it needs others, its requirements become Conda
-constraints for the next round; what Conda then proves impossible is no longer a candidate.
+constraints for the next round. That settles most recipes; the rest go to the complete search in `search.py`.
 """
 
 from __future__ import annotations
 
 import dataclasses
+import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from envgen.backends.problems import CondaProblem, NoSolution
+from envgen.backends.rattler.records import ChannelRecord
 from envgen.errors import Unsolvable
-from envgen.model.conflicts import HalvesConflict, PipConflict, ResolverFailure
+from envgen.model.conflicts import GaveUp
 from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
 from envgen.model.requirements import CondaSpec, PipSpec
@@ -20,15 +23,19 @@ from envgen.plan.spec import Spec
 from envgen.reporting import count
 from envgen.solve import explain, provides
 from envgen.solve.build_environments import BuildEnvironments
-from envgen.solve.conda_candidates import CondaCandidates, excluding
+from envgen.solve.conda_candidates import CondaCandidates
+from envgen.solve.conda_contents import CondaContents
+from envgen.solve.conda_graph import CondaGraph
+from envgen.solve.engine import Engine, RattlerEngine
 from envgen.solve.messages import as_error
 from envgen.solve.overlay import Overlay, OverlayRequest, ResolutionFailed
 from envgen.solve.pip_half import PipHalf
 from envgen.solve.releases import Releases
+from envgen.solve.search import Search
 from envgen.solve.solver_context import SolverContext
 from envgen.solve.target import Target
 
-MAX_ROUNDS = 20
+_QUICK_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -64,24 +71,34 @@ class JointSolve:
             spec.virtual_packages,
             preferences.conda,
         )
+        self.preferred = {package.name: package.version for package in preferences.pip}
+        self.rounds = itertools.count(1)
+        # The Python of the latest round, and the one that Conda chose first, whose series is searched.
         self.python = ""
+        self.first_python = ""
         self.undated: list[str] = []
-        self.first_conflict: tuple[CondaProblem, Solution, list[str]] | None = None
-        self.pip_conflict: PipConflict | None = None
 
     def _with(self, *constraints: CondaSpec) -> CondaProblem:
         return dataclasses.replace(self.problem, constraints=(*self.problem.constraints, *constraints))
 
     def _solve_conda(self, problem: CondaProblem) -> tuple[CondaPackage, ...]:
-        records = self.solver.engine.solve_conda(self.channels, problem)
-        self.undated = [record.name for record in records if not record.uploaded]
-        return provides.with_provides(self.solver.context, self.channels.packages(records))
+        self.records = self.solver.engine.solve_conda(self.channels, problem)
+        self.undated = [record.name for record in self.records if not record.uploaded]
+        return provides.with_provides(self.solver.context, self.channels.packages(self.records))
 
-    def _start(self, conda: tuple[CondaPackage, ...], target: Target) -> None:
-        """Set up for a Python. A carried constraint can, rarely, make Conda choose another."""
+    def _pip_half(self, engine: Engine) -> PipHalf:
+        return PipHalf(engine, self.releases, self.builds.reader(), self.preferences.pip, self.builds.install_rest)
+
+    def _use(self, conda: tuple[CondaPackage, ...]) -> None:
+        """Set up for this half's Python. A carried constraint can, rarely, make Conda choose another."""
+        target = Target.of(self.spec.platform, Solution(conda=conda).python, self.spec.virtual_packages)
+        if self.python and target == self.target:
+            self.builds.conda = conda
+            return
         solver, recipe = self.solver, self.solver.recipe
         if not solver.run_code:
             recipe = dataclasses.replace(recipe, only_binary=(":all:",))
+        self.target: Target = target
         self.python = target.python
         self.roots, self.bounds = (
             tuple(spec for spec in specs if spec.applies(target.markers))
@@ -90,50 +107,61 @@ class JointSolve:
                 [*(bound.spec for bound in self.spec.bounds), *self.preferences.pip_constraints],
             )
         )
-        hashes = {spec.name: spec.hashes for spec in (*self.bounds, *self.roots) if spec.hashes}
-        releases = Releases(solver.context, recipe, target, {p.file for p in self.preferences.pip}, hashes)
-        self.builds = BuildEnvironments(solver, target, conda)
+        hashes = {spec.name: spec.hashes for spec in self.roots if spec.hashes}
+        self.releases = Releases(solver.context, recipe, target, {p.file for p in self.preferences.pip}, hashes)
+        self.builds: BuildEnvironments = BuildEnvironments(solver, target, conda)
         self.candidates = CondaCandidates(solver, self.problem, target)
-        self.pip = PipHalf(
-            solver.engine, releases, self.builds.reader(), self.preferences.pip, self.builds.install_rest
-        )
+        self.pip = self._pip_half(solver.engine)
 
     def run(self) -> JointSolution:
         try:
-            conda = self._solve_conda(self.problem)
+            first = conda = self._solve_conda(self.problem)
         except NoSolution as error:
             if not self.preferences.explain:
                 raise
             raise as_error(explain.conda_conflict(self.channels, self.spec, self.problem, error)) from None
-        preferred = {package.name: package.version for package in self.preferences.pip}
-        for number in range(1, MAX_ROUNDS + 1):
-            target = Target.of(self.spec.platform, Solution(conda=conda).python, self.spec.virtual_packages)
-            self.log.info(f"solve round {number}: Conda has {count(len(conda), 'package')} for {target}")
-            if target.python != self.python:
-                self._start(conda, target)
-            self.builds.conda = conda
-            self.candidates.start_round(conda)
+        start, self.first_python = self.records, Solution(conda=first).python.version
+        for left in reversed(range(_QUICK_ROUNDS)):
             try:
-                request = OverlayRequest(
-                    self.roots, self.bounds, preferred, self.candidates, self.preferences.may_step_down
-                )
-                overlay = self.pip.resolve(request)
+                overlay, agreed = self._round(conda, self.preferred)
             except ResolutionFailed as error:
-                self.log.info(f"solve round {number}: pip has no solution for {', '.join(error.failure.names)}")
-                conda = self._without_owner(error.failure, conda)
-                continue
+                conflict = as_error(explain.pip_conflict(self.spec, error.failure, conda))
+                if self.preferences.may_step_down and error.failure.older_python_may_help:
+                    raise conflict from None
+                if solved := self._search(first, start):
+                    return solved
+                raise conflict from None
+            if agreed:
+                return self._solved(conda, overlay)
             demands = self._demands(overlay)
-            current = self.candidates.current()
-            if all(spec.allows(current[name]) for name in current for spec in demands.get(name, ())):
-                self.log.info(f"solve round {number}: the halves agree, with {len(overlay.packages)} from pip")
-                return self._solved(conda, overlay, demands, target)
-            conda = self._carry(demands, conda, overlay)
-        if conflict := self._halves_conflict():
-            raise as_error(conflict)
-        raise Unsolvable(
-            f"the two halves did not agree within {MAX_ROUNDS} rounds",
-            "pin the packages that both halves use",
-        )
+            asked = {name: self.candidates.constraint(name, specs) for name, specs in sorted(demands.items())}
+            needs = ", ".join(str(spec) for specs in demands.values() for spec in specs)
+            self.log.info(f"asking Conda for what pip needs: {needs}")
+            if not (left and self.channels.is_solvable(self._with(*asked.values()))):
+                break
+            conda = self._solve_conda(self._with(*asked.values()))
+        if solved := self._search(first, start):
+            return solved
+        raise self._disagreement(asked, Solution(conda=conda, pip=overlay.packages))
+
+    def _round(
+        self, conda: tuple[CondaPackage, ...], preferred: Mapping[str, str], *, final: bool = False
+    ) -> tuple[Overlay, bool]:
+        """The overlay, and whether this Conda half gives all that it needs."""
+        self._use(conda)
+        number = next(self.rounds)
+        self.log.info(f"solve round {number}: Conda has {count(len(conda), 'package')} for {self.target}")
+        self.candidates.start_round(conda, final=final)
+        request = OverlayRequest(self.roots, self.bounds, preferred, self.candidates, self.preferences.may_step_down)
+        try:
+            overlay = self.pip.resolve(request)
+        except ResolutionFailed as error:
+            self.log.info(f"solve round {number}: pip has no solution for {', '.join(error.failure.names)}")
+            raise
+        demands, current = self._demands(overlay), self.candidates.current()
+        if agreed := all(spec.allows(current[name]) for name in current for spec in demands.get(name, ())):
+            self.log.info(f"solve round {number}: the halves agree, with {len(overlay.packages)} from pip")
+        return overlay, agreed
 
     def _demands(self, overlay: Overlay) -> dict[str, list[PipSpec]]:
         """All that is asked of the distributions that Conda has provided."""
@@ -143,67 +171,58 @@ class JointSolve:
                 demands.setdefault(spec.name, []).append(spec)
         return demands
 
-    def _carry(
-        self, demands: dict[str, list[PipSpec]], conda: tuple[CondaPackage, ...], overlay: Overlay
-    ) -> tuple[CondaPackage, ...]:
-        """The next Conda half; or the same one, and fewer candidates for pip."""
-        constraints = {name: self.candidates.constraint(name, specs) for name, specs in sorted(demands.items())}
+    def _search(self, first: tuple[CondaPackage, ...], start: list[ChannelRecord]) -> JointSolution | None:
+        """None if there is no solution on the first Python's series."""
+        self._use(first)
+        target, context = self.target, self.solver.context
+        graph = CondaGraph(self.channels, self.problem, target)
+        held = {name: version for package in first for name, version in package.provides.items()}
+        request = OverlayRequest(
+            self.roots, self.bounds, self.preferred, may_step_down=self.preferences.may_step_down, held_by_conda=held
+        )
+        search = Search(
+            CondaContents(self.solver, graph, target), self._pip_half(RattlerEngine(context)), request, start
+        )
+        try:
+            while found := search.run(self.rounds):
+                if solved := self._adopt(*found):
+                    return solved
+                if self.target == target:
+                    raise as_error(GaveUp(self.spec.platform, "the engine does not accept the solution that uv found"))
+                # The overlay was for another patch release of Python.
+                graph.drop("python", next(record.version for record in found[0] if record.name == "python"))
+        except ResolutionFailed as error:
+            raise as_error(explain.pip_conflict(self.spec, error.failure, first)) from None
+        return None
+
+    def _adopt(self, records: list[ChannelRecord], found: Overlay) -> JointSolution | None:
+        """The search's solution, as the recipe's own engine gives it."""
+        conda = self._solve_conda(self._with(*(package.exact_spec for package in self.channels.packages(records))))
+        try:
+            overlay, agreed = self._round(conda, {p.name: p.version for p in found.packages}, final=True)
+        except ResolutionFailed:
+            return None
+        notes = tuple(dict.fromkeys(found.notes + overlay.notes))
+        return self._solved(conda, dataclasses.replace(overlay, notes=notes)) if agreed else None
+
+    def _disagreement(self, asked: Mapping[str, CondaSpec], solution: Solution) -> Unsolvable:
+        """The clash to show is the first: it is between the versions that each half would like best."""
+        if not (self.preferences.explain or self.preferences.may_step_down):
+            return Unsolvable("the two halves cannot agree")
 
         def asking(names: list[str]) -> CondaProblem:
-            return self._with(*(constraints[name] for name in names))
+            return self._with(*(asked[name] for name in names))
 
-        self.log.info(
-            f"asking Conda for what pip needs: {', '.join(str(s) for specs in demands.values() for s in specs)}"
-        )
-        if self.channels.is_solvable(asking(list(constraints))):
-            return self._solve_conda(asking(list(constraints)))
-        clash = explain.smallest_clash(list(constraints), lambda names: not self.channels.is_solvable(asking(names)))
-        self.first_conflict = self.first_conflict or (asking(clash), Solution(conda=conda, pip=overlay.packages), clash)
-        self.log.info(f"Conda cannot give that for {', '.join(clash)}")
-        movable = [name for name in clash if name in overlay.demands and name in self.candidates.current()]
-        if not movable:
-            conflict = self._halves_conflict()
-            raise as_error(conflict) if conflict else Unsolvable("the bounds cannot be met")
-        if len(movable) == 1:
-            self.candidates.withdraw(movable[0], demands[movable[0]])
-        else:
-            self.candidates.keep_apart(movable[0], demands[movable[0]], movable[1], demands[movable[1]])
-        return conda
+        clash = explain.smallest_clash(list(asked), lambda names: not self.channels.is_solvable(asking(names)))
+        return as_error(explain.halves_conflict(self.channels, self.spec, asking(clash), solution, clash))
 
-    def _without_owner(self, failure: ResolverFailure, conda: tuple[CondaPackage, ...]) -> tuple[CondaPackage, ...]:
-        """pip needs what Conda cannot give. That is the end, unless Conda can do without the package."""
-        asked = {spec.name for spec in self.problem.specs}
-        stepping_down = self.preferences.may_step_down and failure.older_python_may_help
-        for name in failure.names if self.preferences.explain and not stepping_down else ():
-            owner = self.candidates.owners[name].name if name in self.candidates.current() else None
-            if owner and owner not in asked and self.channels.is_solvable(self._with(excluding(owner))):
-                self.pip_conflict = self.pip_conflict or explain.pip_conflict(self.spec, failure, conda)
-                self.log.info(f"solving Conda without {owner}, so that pip may supply {name}")
-                self.problem = self._with(excluding(owner))
-                return self._solve_conda(self.problem)
-        if stepping_down:
-            raise as_error(explain.pip_conflict(self.spec, failure, conda)) from None
-        raise as_error(self._halves_conflict() or self.pip_conflict or explain.pip_conflict(self.spec, failure, conda))
-
-    def _halves_conflict(self) -> HalvesConflict | None:
-        """The first clash is the one to show: it is between the versions that each half would like best."""
-        if self.first_conflict is None or not self.preferences.explain:
-            return None
-        return explain.halves_conflict(self.channels, self.spec, *self.first_conflict)
-
-    def _solved(
-        self,
-        conda: tuple[CondaPackage, ...],
-        overlay: Overlay,
-        demands: dict[str, list[PipSpec]],
-        target: Target,
-    ) -> JointSolution:
+    def _solved(self, conda: tuple[CondaPackage, ...], overlay: Overlay) -> JointSolution:
         # A source builds against the versions that it will run beside, where its requirements allow.
         versions = {
             **self.candidates.current(),
             **{package.name: package.version for package in overlay.packages},
         }
-        pip = self.builds.with_build_sets(overlay, target, versions, self.preferences.pip)
+        pip = self.builds.with_build_sets(overlay, self.target, versions, self.preferences.pip)
 
         def extras_of(package: CondaPackage) -> dict[str, tuple[PipSpec, ...]]:
             return {e: specs for name in package.provides for e, specs in overlay.provided_extras.get(name, {}).items()}
@@ -212,4 +231,4 @@ class JointSolve:
         if self.solver.recipe.as_of and (undated := sorted([*self.undated, *overlay.undated])):
             notes.append(f"these files carry no date, so `as-of` let them through: {', '.join(undated)}")
         conda = tuple(dataclasses.replace(package, extras=extras_of(package)) for package in conda)
-        return JointSolution(conda, pip, demands, tuple(notes))
+        return JointSolution(conda, pip, self._demands(overlay), tuple(notes))

@@ -15,6 +15,7 @@ from envgen.model.conflicts import (
     Conflict,
     ExcludedRelease,
     Exclusion,
+    GaveUp,
     HalvesConflict,
     MissingPackage,
     MissingProject,
@@ -119,7 +120,9 @@ def _pip(conflict: PipConflict) -> tuple[str, str]:
 def _halves(conflict: HalvesConflict) -> tuple[str, str]:
     text = f"the two halves cannot agree on {' and '.join(conflict.names)} for {conflict.platform}."
     text += _block("On the pip side", conflict.pip_side) + _block("On the Conda side", conflict.conda_side)
-    return f"{text}\n  The Conda solver says:\n{_quoted(conflict.solver_text)}", _LOOSEN
+    if conflict.solver_text:
+        text += f"\n  The Conda solver says:\n{_quoted(conflict.solver_text)}"
+    return text, _LOOSEN
 
 
 def as_error(conflict: Conflict) -> Unsolvable:
@@ -130,4 +133,7 @@ def as_error(conflict: Conflict) -> Unsolvable:
             message, hint = _pip(conflict)
         case HalvesConflict():
             message, hint = _halves(conflict)
+        case GaveUp(platform, why):
+            message = f"gave up on {platform}, though there may be a solution: {why}"
+            hint = "pin `python` and the packages that both halves use, which leaves less to search"
     return Unsolvable(message, hint, reason=conflict)

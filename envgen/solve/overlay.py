@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from envgen.errors import Unsolvable
 from envgen.formats.metadata import Dependencies
 from envgen.model.conflicts import ResolverFailure
 from envgen.model.packages import PipPackage
 from envgen.model.requirements import PipSpec
+from envgen.solve.candidate_index import Candidates
 from envgen.solve.messages import describe_failure
+
+# Runs the resolver on these candidates, with these requirements beside the request's.
+Resolve = Callable[[Candidates, Sequence[PipSpec]], dict[str, str]]
 
 
 class Provided(Protocol):
@@ -25,6 +29,14 @@ class Provided(Protocol):
 
     def read_extras(self, name: str) -> bool:
         """Read what its extras require. False if that was known."""
+
+
+@runtime_checkable
+class ProvidedByChoice(Provided, Protocol):
+    """Leaves it to the resolver which distributions Conda owns. `current` is its last choice."""
+
+    def choose(self, pip: Candidates, by_location: Collection[str], resolve: Resolve) -> dict[str, str]:
+        """`pip` has pip's own candidates, and `by_location` names those that are asked for by URL or path."""
 
 
 class NothingProvided:
@@ -49,6 +61,8 @@ class OverlayRequest:
     provided: Provided = field(default_factory=NothingProvided)
     # Give up, rather than compile a release that has wheels for an older Python.
     may_step_down: bool = False
+    # Versions to prefer, where it is open what Conda provides.
+    held_by_conda: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

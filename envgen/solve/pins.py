@@ -8,15 +8,16 @@ from collections.abc import Collection
 from packaging.version import Version
 
 from envgen.backends.rattler import specs as conda_specs
-from envgen.errors import EnvgenError, Unsolvable
+from envgen.errors import Cancelled, EnvgenError, Unsolvable
 from envgen.lock.graph import Graph
-from envgen.model.conflicts import PipConflict
+from envgen.model.conflicts import GaveUp, HalvesConflict, MissingProject, PipConflict
 from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
 from envgen.model.requirements import CondaSpec, PipSpec
 from envgen.model.versions import series
 from envgen.plan.spec import Spec
 from envgen.solve.joint import JointSolution, JointSolve, Preferences
+from envgen.solve.messages import as_error
 from envgen.solve.solver_context import SolverContext
 
 _OLDEST_PYTHON = 6
@@ -62,24 +63,65 @@ def _on_a_python_that_works(solver: SolverContext, spec: Spec, preferences: Pref
             failure = error.reason.failure if isinstance(error.reason, PipConflict) else None
             if not (failure and failure.older_python_may_help):
                 if not reason:
-                    raise
-                obstacle = error if failure else None
+                    return _on_another_python(solve, error)
+                obstacle = error if failure or isinstance(error.reason, HalvesConflict) else None
                 break
             reason = reason or f"{', '.join(failure.names)} cannot be had as wheels for Python {series(solve.python)}"
             solver.context.log.info(f"Python {series(solve.python)} will not do for {', '.join(failure.names)}")
         else:
-            note = f"python {series(solve.python)}: {reason}"
-            return dataclasses.replace(solved, notes=(note, *solved.notes)) if reason else solved
+            return _noting(solved, f"python {series(solve.python)}: {reason}") if reason else solved
         if int(solve.python.split(".")[1]) <= _OLDEST_PYTHON:
             break
         older = (*preferences.conda_constraints, CondaSpec("python", f"<{series(solve.python)}.0a0"))
         stepped = dataclasses.replace(preferences, conda_constraints=older, may_step_down=True, explain=False)
         solve = JointSolve(solver, spec, stepped)
+    solve = JointSolve(solver, spec, preferences)
     try:
-        return JointSolve(solver, spec, preferences).run()
+        return solve.run()
     except Unsolvable as error:
         # What stood in the way on a Python that has the wheels says more than the lack of them on the newest.
-        raise obstacle or error from None
+        return _on_another_python(solve, error if isinstance(error.reason, GaveUp) else obstacle or error)
+
+
+def _noting(solved: JointSolution, note: str) -> JointSolution:
+    return dataclasses.replace(solved, notes=(note, *solved.notes))
+
+
+def _names_no_project(spec: Spec, error: Unsolvable) -> bool:
+    """Whether the recipe asks, on every Python, for a name that no index has."""
+    obstacles = error.reason.failure.obstacles if isinstance(error.reason, PipConflict) else ()
+    asked = {request.spec.name for request in spec.pip if not request.spec.marker}
+    return any(isinstance(obstacle, MissingProject) and obstacle.name in asked for obstacle in obstacles)
+
+
+def _on_another_python(failed: JointSolve, error: Unsolvable) -> JointSolution:
+    """Try each other Python that Conda can give. If none has a solution, raise the first one's error."""
+    solver, spec, solve = failed.solver, failed.spec, failed
+    verdict = error
+    limits = [*failed.preferences.conda_constraints, CondaSpec("python", f">=3.{_OLDEST_PYTHON}")]
+    while solve.first_python and not _names_no_project(spec, error):
+        # A search covers the earlier patch releases of its Python.
+        limits.append(CondaSpec("python", f"<{series(solve.first_python)}.0a0|>{solve.first_python}"))
+        others = dataclasses.replace(
+            failed.preferences, conda_constraints=tuple(limits), may_step_down=False, explain=False
+        )
+        solve = JointSolve(solver, spec, others)
+        if not solver.channels.is_solvable(solve.problem):
+            break
+        try:
+            solved = solve.run()
+        except Cancelled:
+            raise
+        except EnvgenError as other:
+            is_conflict = isinstance(other, Unsolvable) and not isinstance(other.reason, GaveUp)
+            if not is_conflict and verdict is error:
+                why = (
+                    f"on Python {failed.first_python}, {error.message}\nOn Python {solve.first_python}, {other.message}"
+                )
+                verdict = as_error(GaveUp(spec.platform, why))
+        else:
+            return _noting(solved, f"python {solve.python}: there is no solution on Python {failed.first_python}")
+    raise verdict from None
 
 
 def _keeping(solver: SolverContext, spec: Spec, preferences: Preferences) -> JointSolution:

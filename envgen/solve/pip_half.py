@@ -20,6 +20,7 @@ from envgen.formats.metadata import Dependencies
 from envgen.model.conflicts import (
     AlsoInConda,
     ExcludedRelease,
+    GaveUp,
     MissingProject,
     Obstacle,
     OnlyOlderWheels,
@@ -33,7 +34,8 @@ from envgen.model.versions import pip_version
 from envgen.redaction import holds_secret
 from envgen.solve import candidate_index, source_reader
 from envgen.solve.engine import Engine
-from envgen.solve.overlay import Overlay, OverlayRequest, ResolutionFailed
+from envgen.solve.messages import as_error
+from envgen.solve.overlay import Overlay, OverlayRequest, ProvidedByChoice, ResolutionFailed
 from envgen.solve.releases import Release, Releases
 from envgen.solve.source_reader import SourceMetadata, SourceReader
 
@@ -132,7 +134,7 @@ class PipHalf:
             edges = list(self._edges(chosen))
             if not self._read_chosen(chosen, edges):
                 return self._overlay(chosen, edges)
-        raise EnvgenError(f"the pip half did not settle in {MAX_PASSES} passes", "pin the packages that you care about")
+        raise as_error(GaveUp(self.releases.target.platform, f"the pip half did not settle in {MAX_PASSES} passes"))
 
     def _roots(self) -> list[PipSpec]:
         return [
@@ -143,16 +145,25 @@ class PipHalf:
 
     def _choose(self) -> dict[str, str]:
         self.ruled_out = False
-        if taken := [package.name for package in self.located.values() if package.name in self.owned]:
+        provided, by_location = self.request.provided, [package.name for package in self.located.values()]
+        if isinstance(provided, ProvidedByChoice):
+            self.owned = {}
+            chosen = provided.choose(self, by_location, self._run_resolver)
+            self.owned = provided.current()
+            return chosen
+        if taken := [name for name in by_location if name in self.owned]:
             raise ResolutionFailed(ResolverFailure((taken[0],), obstacles=(AlsoInConda(taken[0]),)))
-        if not (roots := self._roots()):
+        return self._run_resolver(self, ())
+
+    def _run_resolver(self, candidates: candidate_index.Candidates, more: Sequence[PipSpec]) -> dict[str, str]:
+        if not (roots := (*self._roots(), *more)):
             return {}
-        with candidate_index.serving(self, self.context.secrets) as url:
+        with candidate_index.serving(candidates, self.context.secrets) as url:
             problem = PipProblem(
                 url,
-                tuple(roots),
+                roots,
                 tuple(spec.plain for spec in self.request.constraints if spec.specifier),
-                {**self.request.preferred, **self.owned},
+                {**self.request.preferred, **self.request.held_by_conda, **self.owned},
                 self.releases.recipe.prereleases,
             )
             return self.engine.resolve_pip(problem, self.releases.target.python, self.reader.python_with)
@@ -189,7 +200,7 @@ class PipHalf:
     def _read_chosen(self, chosen: Mapping[str, str], edges: list[tuple[str, str, PipSpec]]) -> bool:
         """Look into what was chosen unread. Says whether that calls for another pass."""
         specs = [spec for _, _, spec in edges]
-        for name in sorted(self.asked_for) if self.request.may_step_down else ():
+        for name in sorted(self.asked_for - self.owned.keys()) if self.request.may_step_down else ():
             # The resolver may have fallen back on ancient releases to do without this one.
             if (project := self.releases.project(name)).for_older_python and not project.releases:
                 raise self._only_for_older_python(name)

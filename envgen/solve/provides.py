@@ -42,17 +42,22 @@ def provided_by(context: Context, packages: Sequence[CondaPackage]) -> list[dict
     return found
 
 
+def held_by(context: Context, packages: Sequence[CondaPackage]) -> list[dict[str, str]]:
+    """Opens only those that depend on Python."""
+    found = iter(provided_by(context, list(filter(_holds_python_code, packages))))
+    return [next(found) if _holds_python_code(package) else {} for package in packages]
+
+
 def with_provides(context: Context, packages: Sequence[CondaPackage]) -> tuple[CondaPackage, ...]:
     """Where two packages hold one distribution, the one that is named after it counts as its owner."""
-    readable = list(filter(_holds_python_code, packages))
-    provided = dict(zip((package.name for package in readable), provided_by(context, readable), strict=True))
+    provided = dict(zip((package.name for package in packages), held_by(context, packages), strict=True))
     owner: dict[str, str] = {}
     for name, distributions in provided.items():
         for distribution in distributions:
             if distribution not in owner or name == distribution:
                 owner[distribution] = name
     return tuple(
-        dataclasses.replace(p, provides={d: v for d, v in provided.get(p.name, {}).items() if owner[d] == p.name})
+        dataclasses.replace(p, provides={d: v for d, v in provided[p.name].items() if owner[d] == p.name})
         for p in packages
     )
 

@@ -75,9 +75,26 @@ class Channels:
     def names(self, platform: str) -> list[str]:
         return self._ask(lambda gateway: gateway.names(platform))
 
-    def solve(self, problem: CondaProblem) -> list[ChannelRecord]:
-        """Raises `NoSolution`."""
-        return self._ask(lambda gateway: gateway.solve(problem))
+    def candidates(self, problem: CondaProblem) -> list[ChannelRecord]:
+        """All that the specs could lead to, less what the specs, the constraints or channel priority rule out."""
+        limits: dict[str, list[CondaSpec]] = {}
+        for spec in (*problem.constraints, *problem.specs):
+            limits.setdefault(spec.name, []).append(spec)
+        records = self.records(problem.platform, problem.specs, recursive=True)
+        # Strict priority is settled first, since dropping a channel's last candidate must not open up the next.
+        channel_of = {spec.name: spec.channel for spec in problem.specs if spec.channel}
+        order = list(self.endpoints)
+        for record in sorted(records, key=lambda record: order.index(record.channel)):
+            channel_of.setdefault(record.name, record.channel)
+        return [
+            record
+            for record in records
+            if channel_of[record.name] == record.channel and all(map(record.matches, limits.get(record.name, ())))
+        ]
+
+    def solve(self, problem: CondaProblem, among: Sequence[ChannelRecord] | None = None) -> list[ChannelRecord]:
+        """Raises `NoSolution`. `among` takes the place of the channels."""
+        return self._ask(lambda gateway: gateway.solve(problem, among))
 
     def is_solvable(self, problem: CondaProblem) -> bool:
         try:

@@ -6,7 +6,7 @@ import contextlib
 import datetime
 import functools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,7 +81,7 @@ class Gateway:
             yield
         except SolverError as error:
             text = self._with_channel_names(error).removeprefix("Cannot solve the request because of: ")
-            raise NoSolution(text, re.findall(r"\w[\w+-]*", text)) from None
+            raise NoSolution(text, re.findall(r"\w(?:[\w.+-]*[\w+])?", text)) from None
         except GatewayError as error:
             raise RepodataError(on_one_line(self._with_channel_names(error))) from None
 
@@ -110,22 +110,24 @@ class Gateway:
             rattler.MatchSpec(f"{self.options.channels[spec.channel]}::{spec.bare}") if spec.channel else compiled(spec)
         )
 
-    def solve(self, problem: CondaProblem) -> list[ChannelRecord]:
-        """Raises `NoSolution`."""
+    def solve(self, problem: CondaProblem, among: Sequence[ChannelRecord] | None = None) -> list[ChannelRecord]:
+        """Raises `NoSolution`. `among` takes the place of the channels."""
         files = {(package.channel, package.file) for package in problem.preferred}
-        pinned = self._query(problem.platform, [package.exact_spec for package in problem.preferred], recursive=False)
-        kept = [record for record in pinned if (self._wrap(record).channel, record.file_name) in files]
+        pins = [package.exact_spec for package in problem.preferred]
+        offered = self.records(problem.platform, pins) if among is None else among
+        kept = [record.raw for record in offered if (record.channel, record.file) in files]
         virtual = [
             rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
             for name, version in problem.virtual_packages.items()
         ]
         start = functools.partial(
             rattler.solve,
-            list(self.options.channels.values()),
-            list(map(self._with_channel, problem.specs)),
+            list(self.options.channels.values()) if among is None else [],
+            list(map(self._with_channel if among is None else compiled, problem.specs)),
             self._gateway,
             platforms=_subdirs(problem.platform),
             locked_packages=kept,
+            additional_packages=[each.raw for each in among or () if (each.channel, each.file) not in files],
             virtual_packages=virtual,
             constraints=list(map(compiled, problem.constraints)),
             exclude_newer=self.options.cutoff,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import functools
 import json
 from collections.abc import Iterable
 
@@ -18,53 +19,61 @@ class ChannelRecord:
     """Each field is converted when it is read, since a query may return thousands of these."""
 
     def __init__(self, record: rattler.RepoDataRecord, channel: str) -> None:
-        self._record = record
+        self.raw = record
         self.channel = channel
 
-    @property
+    @functools.cached_property
     def name(self) -> str:
-        return self._record.name.normalized
+        return self.raw.name.normalized
 
-    @property
+    @functools.cached_property
     def version(self) -> str:
-        return str(self._record.version)
+        return str(self.raw.version)
 
     @property
     def build(self) -> str:
-        return str(self._record.build)
+        return str(self.raw.build)
+
+    @property
+    def build_number(self) -> int:
+        return self.raw.build_number
 
     @property
     def subdir(self) -> str:
-        return self._record.subdir
+        return self.raw.subdir
 
-    @property
+    @functools.cached_property
     def file(self) -> str:
-        return self._record.file_name
+        return self.raw.file_name
 
     @property
     def sha256(self) -> str:
         """Empty if the channel gives none."""
-        return (self._record.sha256 or b"").hex()
+        return (self.raw.sha256 or b"").hex()
 
     @property
     def uploaded(self) -> datetime.datetime | None:
-        return self._record.timestamp
+        return self.raw.timestamp
 
-    @property
+    @functools.cached_property
     def depends(self) -> tuple[CondaSpec, ...]:
-        return tuple(map(matchspec.parse, sorted(self._record.depends)))
+        return tuple(map(matchspec.parse, sorted(self.raw.depends)))
+
+    @functools.cached_property
+    def constrains(self) -> tuple[CondaSpec, ...]:
+        return tuple(map(matchspec.parse, sorted(self.raw.constrains)))
 
     def matches(self, spec: CondaSpec) -> bool:
-        return compiled(spec).matches(self._record)
+        return compiled(spec).matches(self.raw)
 
     def runs_on(self, python: str) -> bool:
         return all(allows(spec, python) for spec in self.depends if spec.name == "python")
 
     def repodata_entry(self) -> dict[str, object]:
-        return {k: v for k, v in json.loads(self._record.to_json()).items() if k not in ("url", "channel", "fn")}
+        return {k: v for k, v in json.loads(self.raw.to_json()).items() if k not in ("url", "channel", "fn")}
 
     def to_package(self, sha256: str) -> CondaPackage:
-        record = self._record
+        record = self.raw
         return CondaPackage(
             name=self.name,
             version=self.version,
@@ -75,12 +84,12 @@ class ChannelRecord:
             sha256=sha256,
             md5=(record.md5 or b"").hex(),
             size=record.size or 0,
-            build_number=record.build_number,
+            build_number=self.build_number,
             noarch="python" if record.noarch.python else "generic" if record.noarch.generic else "",
             site_packages=record.python_site_packages_path or "",
             license=record.license or "",
             depends=self.depends,
-            constrains=tuple(map(matchspec.parse, sorted(record.constrains))),
+            constrains=self.constrains,
         )
 
 
