@@ -59,9 +59,13 @@ class CondaContents:
             for distribution in held:
                 self._owners.setdefault(distribution, set()).add(name)
 
-    def survey(self) -> None:
-        """Opens the newest and the oldest build of every package."""
-        self.open(each for builds in self.graph.builds.values() for each in (*builds[-1:], *builds[:1]))
+    def survey(self, distributions: Iterable[str]) -> None:
+        """Opens a build of every package, then the oldest and newest of each that holds one of these, or nothing."""
+        builds = self.graph.builds
+        self.open(each for name in builds if name not in self._by_name for each in builds[name][-1:])
+        names = {owner for name in distributions for owner in self._owners.get(name, ())}
+        names |= {name for name, held in self._by_name.items() if not held}
+        self.open(each for name in sorted(names) for each in (*builds[name][-1:], *builds[name][:1]))
 
     def owners(self, distribution: str) -> list[str]:
         """The packages known to hold it. Of several in one environment, the first is its owner."""

@@ -76,6 +76,8 @@ class JointSolve:
         # The Python of the latest round, and the one that Conda chose first, whose series is searched.
         self.python = ""
         self.first_python = ""
+        # Set if no other Python is worth trying.
+        self.hopeless = False
         self.undated: list[str] = []
 
     def _with(self, *constraints: CondaSpec) -> CondaProblem:
@@ -193,7 +195,15 @@ class JointSolve:
                 graph.drop("python", next(record.version for record in found[0] if record.name == "python"))
         except ResolutionFailed as error:
             raise as_error(explain.pip_conflict(self.spec, error.failure, first)) from None
+        self.hopeless = any(self._is_nowhere(spec, search.contents) for spec in self.roots)
         return None
+
+    def _is_nowhere(self, spec: PipSpec, contents: CondaContents) -> bool:
+        """Whether a request, made on every Python, is met by no release for any Python, and is not Conda's."""
+        if spec.marker or spec.location or contents.owners(spec.name):
+            return False
+        project = self.releases.project(spec.name)
+        return not any(spec.allows(str(version)) for version in (*project.releases, *project.excluded))
 
     def _adopt(self, records: list[ChannelRecord], found: Overlay) -> JointSolution | None:
         """The search's solution, as the recipe's own engine gives it."""

@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping
 
 from packaging.version import Version
 
+from envgen.backends.problems import NoSolution
 from envgen.backends.rattler.records import ChannelRecord
 from envgen.formats.metadata import Dependencies
 from envgen.model.requirements import PipSpec
@@ -40,10 +41,16 @@ class JointIndex:
         # The last choice: what comes from Conda, and through which entries.
         self.taken: dict[str, tuple[ChannelRecord, Version]] = {}
         self.entries: dict[Route, str] = {}
+        # The names in uv's account of its last failure.
+        self.blamed: frozenset[str] = frozenset()
 
     def choose(self, pip: Candidates, by_location: Collection[str], resolve: Resolve) -> dict[str, str]:
         view, self.taken = _View(self, pip, by_location), {}
-        chosen = resolve(view, self.conda.roots())
+        try:
+            chosen = resolve(view, self.conda.roots())
+        except NoSolution as error:
+            self.blamed = error.names
+            raise
         self.entries, self.taken = self.conda.entries(chosen), view.from_conda(chosen)
         return chosen
 

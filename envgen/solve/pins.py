@@ -8,9 +8,9 @@ from collections.abc import Collection
 from packaging.version import Version
 
 from envgen.backends.rattler import specs as conda_specs
-from envgen.errors import Cancelled, EnvgenError, Unsolvable
+from envgen.errors import EnvgenError, Unsolvable
 from envgen.lock.graph import Graph
-from envgen.model.conflicts import GaveUp, HalvesConflict, MissingProject, PipConflict
+from envgen.model.conflicts import GaveUp, HalvesConflict, PipConflict
 from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
 from envgen.model.requirements import CondaSpec, PipSpec
@@ -87,19 +87,11 @@ def _noting(solved: JointSolution, note: str) -> JointSolution:
     return dataclasses.replace(solved, notes=(note, *solved.notes))
 
 
-def _names_no_project(spec: Spec, error: Unsolvable) -> bool:
-    """Whether the recipe asks, on every Python, for a name that no index has."""
-    obstacles = error.reason.failure.obstacles if isinstance(error.reason, PipConflict) else ()
-    asked = {request.spec.name for request in spec.pip if not request.spec.marker}
-    return any(isinstance(obstacle, MissingProject) and obstacle.name in asked for obstacle in obstacles)
-
-
 def _on_another_python(failed: JointSolve, error: Unsolvable) -> JointSolution:
     """Try each other Python that Conda can give. If none has a solution, raise the first one's error."""
     solver, spec, solve = failed.solver, failed.spec, failed
-    verdict = error
     limits = [*failed.preferences.conda_constraints, CondaSpec("python", f">=3.{_OLDEST_PYTHON}")]
-    while solve.first_python and not _names_no_project(spec, error):
+    while solve.first_python and not solve.hopeless and not isinstance(error.reason, GaveUp):
         # A search covers the earlier patch releases of its Python.
         limits.append(CondaSpec("python", f"<{series(solve.first_python)}.0a0|>{solve.first_python}"))
         others = dataclasses.replace(
@@ -110,18 +102,13 @@ def _on_another_python(failed: JointSolve, error: Unsolvable) -> JointSolution:
             break
         try:
             solved = solve.run()
-        except Cancelled:
-            raise
         except EnvgenError as other:
-            is_conflict = isinstance(other, Unsolvable) and not isinstance(other.reason, GaveUp)
-            if not is_conflict and verdict is error:
-                why = (
-                    f"on Python {failed.first_python}, {error.message}\nOn Python {solve.first_python}, {other.message}"
-                )
-                verdict = as_error(GaveUp(spec.platform, why))
-        else:
-            return _noting(solved, f"python {solve.python}: there is no solution on Python {failed.first_python}")
-    raise verdict from None
+            if isinstance(other, Unsolvable) and not isinstance(other.reason, GaveUp):
+                continue
+            why = f"on Python {failed.first_python}, {error.message}\nOn Python {solve.first_python}, {other.message}"
+            raise as_error(GaveUp(spec.platform, why)) from None
+        return _noting(solved, f"python {solve.python}: there is no solution on Python {failed.first_python}")
+    raise error from None
 
 
 def _keeping(solver: SolverContext, spec: Spec, preferences: Preferences) -> JointSolution:

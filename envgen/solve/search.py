@@ -51,7 +51,7 @@ class Search:
                 if any(isinstance(obstacle, OnlyOlderWheels) for obstacle in error.failure.obstacles):
                     raise
                 # A package that no solution has had yet may hold what pip lacks.
-                self.contents.survey()
+                self.contents.survey({*index.blamed, *(spec.name for spec in self.request.constraints)})
                 if self.contents.corrections == before[1]:
                     return None
                 continue
