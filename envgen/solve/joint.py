@@ -154,7 +154,8 @@ class JointSolve:
         number = next(self.rounds)
         self.log.info(f"solve round {number}: Conda has {count(len(conda), 'package')} for {self.target}")
         self.candidates.start_round(conda, final=final)
-        request = OverlayRequest(self.roots, self.bounds, preferred, self.candidates, self.preferences.may_step_down)
+        may_step_down = self.preferences.may_step_down and not final
+        request = OverlayRequest(self.roots, self.bounds, preferred, self.candidates, may_step_down)
         try:
             overlay = self.pip.resolve(request)
         except ResolutionFailed as error:
@@ -189,10 +190,11 @@ class JointSolve:
             while found := search.run(self.rounds):
                 if solved := self._adopt(*found):
                     return solved
-                if self.target == target:
+                python = next(record for record in found[0] if record.name == "python")
+                if python.version == self.first_python:
                     raise as_error(GaveUp(self.spec.platform, "the engine does not accept the solution that uv found"))
                 # The overlay was for another patch release of Python.
-                graph.drop("python", next(record.version for record in found[0] if record.name == "python"))
+                graph.drop("python", python.version)
         except ResolutionFailed as error:
             raise as_error(explain.pip_conflict(self.spec, error.failure, first)) from None
         self.hopeless = any(self._is_nowhere(spec, search.contents) for spec in self.roots)
@@ -207,10 +209,10 @@ class JointSolve:
 
     def _adopt(self, records: list[ChannelRecord], found: Overlay) -> JointSolution | None:
         """The search's solution, as the recipe's own engine gives it."""
-        conda = self._solve_conda(self._with(*(package.exact_spec for package in self.channels.packages(records))))
         try:
+            conda = self._solve_conda(self._with(*(package.exact_spec for package in self.channels.packages(records))))
             overlay, agreed = self._round(conda, {p.name: p.version for p in found.packages}, final=True)
-        except ResolutionFailed:
+        except (NoSolution, ResolutionFailed):
             return None
         notes = tuple(dict.fromkeys(found.notes + overlay.notes))
         return self._solved(conda, dataclasses.replace(overlay, notes=notes)) if agreed else None

@@ -90,6 +90,15 @@ def test_an_extra_is_read_for_the_version_that_conda_gives(project, registry):
     assert project.versions() == {"lib": "conda 1", "helper": "pip 1"}
 
 
+def test_a_pre_release_that_only_conda_has_counts(project, registry):
+    for version in ("1rc1", "2", "3"):
+        registry.conda_python("x", version)
+    registry.conda_python("old", "1", ["x !=2"])
+    registry.wheel("top", "1", ["x<3"])
+    project.lock("conda: [old]\npip: [top]\n")
+    assert project.versions()["x"] == "conda 1rc1"
+
+
 def only_on_this_python(registry):
     registry.conda("python", "3.99.0")
     registry.conda_python("base", "2")
