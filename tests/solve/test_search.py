@@ -93,8 +93,11 @@ def test_an_extra_is_read_for_the_version_that_conda_gives(project, registry):
 def test_a_pre_release_that_only_conda_has_counts(project, registry):
     for version in ("1rc1", "2", "3"):
         registry.conda_python("x", version)
-    registry.conda_python("old", "1", ["x !=2"])
+    registry.conda_python("old", "1", ["x <2|>=3"])
     registry.wheel("top", "1", ["x<3"])
+    for version in range(2, 30):
+        registry.conda_python("x", f"2.{version}")
+        registry.wheel("top", str(version), [f"x==2.{version}"])
     project.lock("conda: [old]\npip: [top]\n")
     assert project.versions()["x"] == "conda 1rc1"
 
