@@ -109,7 +109,7 @@ class JointSolve:
                 [*(bound.spec for bound in self.spec.bounds), *self.preferences.pip_constraints],
             )
         )
-        hashes = {spec.name: spec.hashes for spec in self.roots if spec.hashes}
+        hashes = {spec.name: spec.hashes for spec in (*self.bounds, *self.roots) if spec.hashes}
         self.releases = Releases(solver.context, recipe, target, {p.file for p in self.preferences.pip}, hashes)
         self.builds: BuildEnvironments = BuildEnvironments(solver, target, conda)
         self.candidates = CondaCandidates(solver, self.problem, target)
