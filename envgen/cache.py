@@ -1,12 +1,18 @@
-"""The cache's layout, its checked files, and its stored answers. Everything in it can be made again."""
+"""The cache's layout, its checked files, and its stored answers. Everything in it can be made again.
+
+Several users may name one cache folder. Each writes only to a part of their own, and reads what the others have
+stored. Whoever cannot write there at all works in a temporary folder.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
 import shutil
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -32,17 +38,75 @@ class WrongHash(EnvgenError):
         )
 
 
+def _is_writable(folder: Path) -> bool:
+    """Or, if it does not exist yet, can be made."""
+    if not os.path.lexists(folder):
+        return not os.path.lexists(folder.parent) or os.access(folder.parent, os.W_OK)
+    return os.access(folder, os.W_OK)
+
+
+def _user() -> int:
+    return os.geteuid() if os.name == "posix" else 0
+
+
+def _mark_checked(path: Path) -> None:
+    # The time of access stays true, since that is what a cluster purges by.
+    os.utime(path, (time.time(), _CHECKED))
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    """The size of every file, but for those that Python compiles as it runs."""
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        inside = os.path.relpath(parent, folder)
+        for name in files:
+            with contextlib.suppress(FileNotFoundError):
+                found[f"{inside}/{name}"] = os.lstat(f"{parent}/{name}").st_size
+    return found
+
+
 class Cache:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, resources: contextlib.ExitStack) -> None:
         # The root is the user's choice, and may hold other things.
-        self.root = root / _LAYOUT
+        self._parts = (root / _LAYOUT, root / f"{_LAYOUT}-user{_user()}")
+        # The second goes by its name, since some file systems show every file as one user's.
+        is_anothers = os.path.exists(self._parts[0]) and self._parts[0].stat().st_uid != _user()
+        self._own = next(filter(_is_writable, self._parts[1:] if is_anothers else self._parts), None)
+        self.is_read_only = self._own is None
+        self._resources, self._making_own = resources, threading.Lock()
+        # Files in other users' parts, once they have been hashed.
+        self._borrowed: dict[tuple[str, str], Path] = {}
         self._swept = False
+
+    @property
+    def root(self) -> Path:
+        """Where this user writes."""
+        with self._making_own:
+            if self._own is None:
+                import tempfile  # noqa: PLC0415 - only a read-only cache needs it
+
+                temporary = tempfile.TemporaryDirectory(prefix="envgen-", ignore_cleanup_errors=True)
+                self._own = Path(self._resources.enter_context(temporary))
+            return self._own
+
+    @functools.cached_property
+    def others(self) -> list[Path]:
+        """The parts that are only read."""
+        first = self._parts[0]
+        return [part for part in (first, *sorted(first.parent.glob(f"{_LAYOUT}-user*"))) if part != self._own]
 
     def folder(self, part: str) -> Path:
         (self.root / part).mkdir(parents=True, exist_ok=True)
         return self.root / part
 
     def clean(self) -> None:
+        """Other users' parts stay."""
+        if self.is_read_only:
+            raise EnvgenError(
+                f"the cache in {self._parts[0].parent} is read-only, or another user's",
+                "ask its owner to clean it, or set ENVGEN_CACHE_DIR to your own",
+            )
         if self.root.is_dir():
             shutil.rmtree(self.root)
 
@@ -71,39 +135,49 @@ class Cache:
         with FileLock(self.folder(_LOCKS) / digest(*key)):
             yield
 
-    def _answer_path(self, key: tuple[str, ...]) -> Path:
-        return self.root / _ANSWERS / f"{digest(*key)}.json"
-
     def get(self, *key: str) -> Any:
         """The value that was stored under a key, or None."""
-        try:
-            return json.loads(self._answer_path(key).read_bytes())
-        except (OSError, ValueError):
-            return None
+        for part in filter(None, (self._own, *self.others)):
+            with contextlib.suppress(OSError, ValueError):
+                return json.loads((part / _ANSWERS / f"{digest(*key)}.json").read_bytes())
+        return None
 
     def put(self, value: object, *key: str) -> None:
-        write_text(self._answer_path(key), json.dumps(value))
+        write_text(self.root / _ANSWERS / f"{digest(*key)}.json", json.dumps(value))
+
+    def mark_whole(self, folder: Path) -> None:
+        """Remember which files a folder of the cache holds now."""
+        self.put(_sizes(folder), "sizes", folder.parent.name, folder.name)
+
+    def is_whole(self, folder: Path, *, may_grow: bool = True) -> bool:
+        """Whether every file that `mark_whole` saw is there with the same size."""
+        then, now = self.get("sizes", folder.parent.name, folder.name), _sizes(folder)
+        return bool(then) and (then.items() <= now.items() if may_grow else then == now)
 
     def file_path(self, sha256: str, name: str) -> Path:
         """Each file lies alone in a folder named by its sha256."""
-        return self.root / "files" / sha256 / name
+        return self._borrowed.get((sha256, name)) or self.root.joinpath("files", sha256, name)
 
     def find_file(self, sha256: str, file: str) -> Path | None:
-        path = self.file_path(sha256, file)
-        try:
+        if borrowed := self._borrowed.get((sha256, file)):
+            return borrowed
+        with contextlib.suppress(OSError):
+            path = self.file_path(sha256, file)
             if path.stat().st_mtime == _CHECKED:
                 return path
-        except OSError:
-            return None
-        if sha256_of(path) != sha256:
-            return None
-        os.utime(path, (_CHECKED, _CHECKED))
-        return path
+            if sha256_of(path) == sha256:
+                _mark_checked(path)
+                return path
+        for part in self.others:
+            with contextlib.suppress(OSError):
+                if sha256_of(path := part / "files" / sha256 / file) == sha256:
+                    return self._borrowed.setdefault((sha256, file), path)
+        return None
 
     def mark_unchecked(self, sha256: str, file: str) -> None:
         """Have a cached file hashed again on its next use."""
-        if path := self.find_file(sha256, file):
-            path.touch()
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(self.root / "files" / sha256 / file)
 
     def add_stream(self, chunks: Iterable[bytes], file: str, sha256: str, label: str) -> Path:
         """Put a stream into the cache, provided that it has this sha256 where one is given."""
@@ -115,9 +189,9 @@ class Cache:
                     part.write(chunk)
             if sha256 and found.hexdigest() != sha256:
                 raise WrongHash(file, label, sha256, found.hexdigest())
-            path = self.file_path(found.hexdigest(), file)
+            path = self.root / "files" / found.hexdigest() / file
             path.parent.mkdir(parents=True, exist_ok=True)
-            os.utime(scratch / "part", (_CHECKED, _CHECKED))
+            _mark_checked(scratch / "part")
             return (scratch / "part").replace(path)
 
     def add_file(self, path: Path) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -33,7 +34,7 @@ OLDEST_PYTHON = Version("3.6")
 class InstallFailed(EnvgenError):
     def __init__(self, output: str) -> None:
         super().__init__(f"cannot install the pip overlay:\n{tail(output)}", "fix the cause and run it again")
-        self.cache_is_suspect = bool(re.search("cache entry|from the cache|wheel is invalid", output))
+        self.cache_is_suspect = f"os error {errno.ENOSPC}" not in output
 
 
 def _command(context: LocalContext, *arguments: str) -> list[str]:
@@ -74,14 +75,15 @@ def _install(context: LocalContext, wheels: Sequence[Path], options: Sequence[st
         raise InstallFailed(done.stderr)
 
 
-def install(context: LocalContext, target: Interpreter, wheels: Sequence[Path], *, unpack_again: bool) -> None:
-    """Install wheels from envgen's cache. `unpack_again` first drops uv's unpacked copies of them."""
-    options = [f"--python={target.python}"]
-    if unpack_again:
-        clean = _command(context, "cache", "clean", *(wheel.name.partition("-")[0] for wheel in wheels))
-        context.processes.output(clean, "cannot clear uv's cache", env=without_installer_settings(target.env))
-        options.append("--reinstall")
-    _install(context, wheels, options, target.env)
+def install(context: LocalContext, target: Interpreter, wheels: Sequence[Path]) -> None:
+    """Install wheels from envgen's cache."""
+    _install(context, wheels, [f"--python={target.python}"], target.env)
+
+
+def discard_unpacked(context: LocalContext, wheels: Sequence[Path]) -> None:
+    clean = _command(context, "cache", "clean", *(wheel.name.partition("-")[0] for wheel in wheels))
+    env = without_installer_settings(context.settings.environ)
+    context.processes.output(clean, "cannot clear uv's cache", env=env)
 
 
 def unpack(context: LocalContext, wheel: Path, platform: str, python: str) -> None:

@@ -9,14 +9,17 @@ import hashlib
 import os
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from envgen.backends.build_hooks import call_hook
 from envgen.backends.pip_interface import without_installer_settings
 from envgen.context import Context
+from envgen.files import digest
 from envgen.formats.requirements import fragment
 from envgen.install import checkouts, overlay
+from envgen.install.outdated_builds import variables_digest
+from envgen.install.wheels import Wheel
 from envgen.model.interpreter import Interpreter
 from envgen.model.packages import PipPackage
 from envgen.process import Command
@@ -30,8 +33,15 @@ def isolate(context: Context, base: Interpreter, packages: Sequence[PipPackage],
     context.processes.output(command, f"cannot make a build environment on Python {base.version}", env=env)
     path = f"{into / 'bin'}{os.pathsep}{base.env.get('PATH', os.defpath)}"
     made = dataclasses.replace(base, prefix=into, env={**base.env, "PATH": path})
-    overlay.install(context, made, context.sources.workers.map(lambda p: wheel_of(context, p, base), packages))
+    wheels = context.sources.workers.map(lambda package: wheel_of(context, package, base), packages)
+    overlay.install_in_order(context, made, [Wheel(wheel, made.site) for wheel in wheels])
     return made
+
+
+def with_variables(base: Interpreter, variables: Mapping[str, str]) -> Interpreter:
+    """A Python that builds under a recipe's variables."""
+    identity = digest(base.identity, variables_digest(variables))
+    return dataclasses.replace(base, env={**base.env, **variables}, identity=identity)
 
 
 def _as_editable(wheel: Path, import_from: str) -> None:

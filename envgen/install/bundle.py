@@ -98,9 +98,17 @@ class Bundle:
             raise zipfile.BadZipFile
         return tidy(decode(self.archive.read(name), self.label))
 
+    def _built(self, solution: Solution) -> dict[str, PipPackage]:
+        return {
+            package.identity: wheel
+            for package in solution.pip
+            for key in (package.former_identity, package.identity)
+            if (wheel := self.manifest.built.get(key)) and wheel.name == package.name
+        }
+
     def unpack(self, context: Context, solution: Solution) -> dict[str, PipPackage]:
         """Put this solution's files in the cache, checking each. Returns the wheels that stand in for sources."""
-        built, present = self.manifest.built, set(self.archive.namelist())
+        built, present = self._built(solution), set(self.archive.namelist())
         packages: list[Package] = [*solution.conda, *(built.get(package.identity, package) for package in solution.pip)]
         if lacking := [package.name for package in packages if _member(package) not in present]:
             raise InputError(f"lacks {', '.join(lacking)}", "export it with the same --group", where=self.label)

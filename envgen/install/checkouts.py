@@ -79,7 +79,7 @@ def building_in(context: Context, prefix: Path, package: PipPackage) -> Iterator
 def _origin_is_the_cache(context: Context, folder: Path) -> bool:
     """As older releases left it. A push then reached nobody."""
     url = _git(context, folder, "config", "--default=", "--get", "remote.origin.url").strip()
-    return Path(url).parts[-3:-1] == (context.cache.root.name, "git")
+    return bool(re.fullmatch(r"/.*/envgen-1/git/[0-9a-f]{64}", url))
 
 
 def correct_origin(context: Context, prefix: Path, package: PipPackage) -> None:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from envgen.backends.rattler import linker
 from envgen.backends.rattler.linker import CachedPackage
 from envgen.context import Context
-from envgen.errors import EnvgenError
-from envgen.install import unpacking
+from envgen.install import conda_listing, unpacking
 from envgen.model.packages import CondaPackage
-from envgen.sources import conda_archives
 from envgen.sources.urls import public_channel
 from envgen.system.platform import host_platform
 
@@ -23,22 +20,30 @@ def _channel_url(context: Context, package: CondaPackage) -> str:
     return (context.project.root / url).resolve().as_uri() if url.startswith((".", "/")) else url
 
 
-def _check_paths(context: Context, package: CondaPackage, layer: Path | None) -> None:
-    """rattler would follow a listed path out of the prefix, and on an absolute one it aborts the process."""
-    key = ("paths-are-inside", package.sha256)
-    if context.cache.get(*key):
-        return
-    if layer and (listing := layer / package.stem / "info/paths.json").is_file():
-        paths = conda_archives.parse_paths(package.file, listing.read_text("utf-8", "replace"))
-    else:
-        paths = conda_archives.listed_paths(context.sources, package)
-    for path in paths:
-        if path.startswith("/") or ".." in path.split("/"):
-            raise EnvgenError(
-                f"{package.file} lists {path}, which is outside the environment", "do not use this package"
-            )
-    with contextlib.suppress(OSError):
-        context.cache.put(True, *key)
+def paths_of(context: Context, package: CondaPackage, site: str) -> list[str]:
+    """Where in a prefix a cached package's files will go."""
+    paths = list(conda_listing.of(context, package).sizes)
+    if package.noarch != "python":
+        return paths
+    places = {"site-packages": site, "python-scripts": "bin"}
+    return [f"{places.get(top, top)}{slash}{rest}" for top, slash, rest in (path.partition("/") for path in paths)]
+
+
+def _is_unpacked(context: Context, package: CondaPackage) -> bool:
+    """Discards a damaged copy, from which rattler would link wrong files, or fail with its threads still at work."""
+    cache, listing = context.cache, conda_listing.of(context, package)
+    if layer := unpacking.layer_of(cache, package):
+        if listing.matches(layer / package.stem):
+            return True
+        unpacking.discard(cache, package)
+    copy = cache.root / "conda" / package.stem
+    if not (copy / "info/index.json").exists():
+        return False
+    if listing.matches(copy):
+        return True
+    # Without this file, rattler unpacks the package again.
+    (copy / "info/index.json").unlink(missing_ok=True)
+    return False
 
 
 def link(
@@ -49,13 +54,16 @@ def link(
     *,
     run_scripts: bool,
     unpack_again: bool = False,
-) -> None:
-    """Make the prefix hold exactly `packages`. Those `incoming`, whose files are cached, go in afresh."""
+) -> set[str]:
+    """Make the prefix hold exactly `packages`. Those `incoming`, whose files are cached, go in afresh.
+
+    Returns the names of those that came from a copy which was seen to be complete.
+    """
     cache = context.cache
     for package in incoming if unpack_again else ():
         unpacking.discard(cache, package)
+    checked = {package.name for package in incoming if _is_unpacked(context, package)}
     layers = {package.name: unpacking.layer_of(cache, package) for package in incoming}
-    for package in incoming:
-        _check_paths(context, package, layers[package.name])
     cached = [CachedPackage(package, _channel_url(context, package), layers.get(package.name)) for package in packages]
     linker.link(cache, prefix, host_platform(), cached, layers.keys(), run_scripts=run_scripts, validate=unpack_again)
+    return checked

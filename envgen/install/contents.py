@@ -8,7 +8,6 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +29,11 @@ class CondaRecord:
         return str(self.data["name"])
 
     @functools.cached_property
+    def paths(self) -> set[str]:
+        entries = (self.data.get("paths_data") or {}).get("paths", ())
+        return {entry["_path"] for entry in entries}.union(self.data.get("files") or ())
+
+    @functools.cached_property
     def files(self) -> dict[str, str]:
         """Each path, relative to the prefix, and its sha256 where one is recorded."""
         files = dict.fromkeys(self.data.get("files") or (), "")
@@ -43,7 +47,9 @@ class CondaRecord:
     def metadata_entries(self) -> set[str]:
         """The `.dist-info` and `.egg-info` entries that it put in site-packages."""
         pattern = re.compile(r"lib/python[^/]+/site-packages/[^/]+(?:-info|\.egg)(?=/|$)")
-        return {found[0] for path in self.files if (found := pattern.match(path))}
+        return {
+            found[0] for path in self.paths if ("-info" in path or ".egg" in path) and (found := pattern.match(path))
+        }
 
 
 @dataclass(frozen=True)
@@ -65,22 +71,31 @@ class Distribution:
     def record_sha256(self) -> str:
         return sha256_of(self.path / "RECORD") if (self.path / "RECORD").is_file() else ""
 
-    def _listed(self) -> Iterator[tuple[Path, str, str]]:
-        for name, base in (("RECORD", self.path.parent), ("installed-files.txt", self.path)):
-            if (self.path / name).is_file():
-                lines = (self.path / name).read_text("utf-8", "replace").replace("\0", "").splitlines()
-                yield from ((base, row[0], [*row, ""][1]) for row in csv.reader(lines) if row)
+    @functools.cached_property
+    def recorded(self) -> dict[str, str]:
+        """Each path, relative to the prefix, and its hash as RECORD spells it. Paths that lead outside are left out."""
+        files, inside = {}, f"{self.prefix}{os.sep}"
+        for listing, base in (("RECORD", self.path.parent), ("installed-files.txt", self.path)):
+            if not (self.path / listing).is_file():
+                continue
+            lines = (self.path / listing).read_text("utf-8", "replace").replace("\0", "").splitlines()
+            folder = base.relative_to(self.prefix).as_posix()
+            for row in filter(None, csv.reader(lines)):
+                path, recorded = f"{folder}/{row[0]}", row[1] if len(row) > 1 else ""
+                if "/." not in path and "//" not in path and path[-1] != "/":  # Nearly all are, and this is quicker.
+                    files[path] = recorded
+                elif (path := os.path.normpath(os.path.join(base, row[0]))).startswith(inside):
+                    files[path.removeprefix(inside)] = recorded
+        return files
+
+    def sha256(self, path: str) -> str:
+        encoded = re.fullmatch(r"sha256=([\w-]{43})=?", self.recorded[path], re.ASCII)
+        return base64.urlsafe_b64decode(f"{encoded[1]}=").hex() if encoded else ""
 
     @functools.cached_property
     def files(self) -> dict[str, str]:
-        """Each path, relative to the prefix, and its sha256. Paths that lead outside are left out."""
-        files, inside = {}, f"{self.prefix}{os.sep}"
-        for base, name, recorded in self._listed():
-            path = os.path.normpath(os.path.join(base, name))
-            if path.startswith(inside):
-                encoded = re.fullmatch(r"sha256=([\w-]{43})=?", recorded, re.ASCII)
-                files[path.removeprefix(inside)] = base64.urlsafe_b64decode(f"{encoded[1]}=").hex() if encoded else ""
-        return files
+        """Each path and its sha256, where one is recorded."""
+        return {path: self.sha256(path) for path in self.recorded}
 
 
 class Contents:
@@ -96,9 +111,22 @@ class Contents:
         self.prefix = prefix
 
     @functools.cached_property
+    def conda_files(self) -> dict[str, CondaRecord]:
+        """Each path that a Conda package lists, and that package's record."""
+        return {path: record for record in self.conda.values() for path in record.paths}
+
+    @functools.cached_property
+    def _conda_metadata(self) -> set[str]:
+        return {entry for record in self.conda.values() for entry in record.metadata_entries}
+
+    def read_overlay(self) -> list[Distribution]:
+        """The distributions that are there now, and are not Conda's."""
+        present = metadata_folders(self.prefix)
+        return [each for each in present if str(each.path.relative_to(self.prefix)) not in self._conda_metadata]
+
+    @functools.cached_property
     def overlay(self) -> list[Distribution]:
-        owned = {entry for record in self.conda.values() for entry in record.metadata_entries}
-        return [each for each in metadata_folders(self.prefix) if str(each.path.relative_to(self.prefix)) not in owned]
+        return self.read_overlay()
 
 
 def metadata_folders(prefix: Path) -> list[Distribution]:

@@ -103,6 +103,15 @@ class Pipeline:
             self._unpack_with_rattler([package])
 
 
+def _is_cached(context: Context, package: Package) -> bool:
+    path = context.cache.find_file(package.sha256, package.file)
+    if path and package.size and path.stat().st_size != package.size:
+        # A crash can leave a file short, and its time unchanged.
+        context.cache.mark_unchecked(package.sha256, package.file)
+        path = context.cache.find_file(package.sha256, package.file)
+    return bool(path)
+
+
 def fetch(context: Context, packages: Sequence[Package], unpack_for: str | None = None) -> None:
     """Bring into the cache all that installing these packages will read.
 
@@ -111,7 +120,7 @@ def fetch(context: Context, packages: Sequence[Package], unpack_for: str | None 
     needed: list[Package] = [package for package in packages if isinstance(package, CondaPackage)]
     needed += building.with_build_requirements([package for package in packages if isinstance(package, PipPackage)])
     files = {package.sha256: package for package in needed if package.sha256}
-    missing = [package for package in files.values() if not context.cache.find_file(package.sha256, package.file)]
+    missing = [package for package in files.values() if not _is_cached(context, package)]
     repositories = [
         (Repository(context.sources, package.location), package.commit)
         for package in needed
@@ -122,8 +131,13 @@ def fetch(context: Context, packages: Sequence[Package], unpack_for: str | None 
         lacking += [f"{repo.label} at {commit[:12]}" for repo, commit in repositories if not repo.has(commit)]
         if lacking:
             listed = "".join(f"\n    {name}" for name in sorted(lacking))
-            raise EnvgenError(f"the cache lacks {count(len(lacking), 'file')}:{listed}", "run once without --offline")
+            hint = "run once without --offline"
+            if closed := [part for part in context.cache.others if part.exists() and not os.access(part, os.X_OK)]:
+                hint = f"ask the owner of {closed[0]} to make it readable, or {hint}"
+            raise EnvgenError(f"the cache lacks {count(len(lacking), 'file')}:{listed}", hint)
     elif missing:
+        if context.cache.is_read_only:
+            context.report.warn(f"{context.settings.cache_dir} is read-only, so downloads will not be kept")
         size = human_size(sum(package.size for package in missing))
         context.report.step(f"Downloading {count(len(missing), 'package')}, {size}")
     new = [*missing, *(package for sha256, package in files.items() if sha256 in context.sources.packages.bundled)]

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import csv
 import os
-import zipfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from envgen.files import sha256_of
+from envgen.install import shared_files
 from envgen.install.contents import CondaRecord, Contents, Distribution
 from envgen.install.stamp import Stamp
 from envgen.model.lock import Solution
+from envgen.model.packages import PipPackage
 from envgen.model.requirements import Manager
-
-_REWRITTEN = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
 
 
 class Difference(NamedTuple):
@@ -27,6 +25,12 @@ class Difference(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.manager}) {self.problem}"
+
+
+def _is_as_locked(present: Distribution, package: PipPackage, noted: list[str]) -> bool:
+    """The stamp notes a package's identity and its RECORD's hash. For a source, all but older ones add a third part."""
+    identity = package.identity if len(noted) > 2 else package.former_identity
+    return noted[:2] == [identity, present.record_sha256]
 
 
 def package_differences(prefix: Path, contents: Contents, solution: Solution, stamp: Stamp) -> list[Difference]:
@@ -46,7 +50,7 @@ def package_differences(prefix: Path, contents: Contents, solution: Solution, st
     for present in contents.overlay:
         if present.name not in locked:
             found.append(Difference("pip", present.name, f"{present.version} is not in the lock".strip()))
-        elif stamp.overlay.get(present.name) != [locked[present.name].identity, present.record_sha256]:
+        elif not _is_as_locked(present, locked[present.name], stamp.overlay.get(present.name, [])):
             problem = f"{present.version} is not the locked build of {locked[present.name].version}"
             found.append(Difference("pip", present.name, problem))
     absent = locked.keys() - {present.name for present in contents.overlay}
@@ -72,7 +76,7 @@ def _faults(prefix: Path, accepted: dict[str, set[str]]) -> dict[str, str]:
         return {path: fault for found in pool.map(share, range(8)) for path, fault in found.items()}
 
 
-def _size(path: str) -> int:
+def size_of(path: str) -> int:
     try:
         return os.lstat(path).st_size
     except OSError:
@@ -83,37 +87,18 @@ def wrong_sizes(prefix: Path, record: CondaRecord) -> list[str]:
     """A Conda package's files that are gone or have another size: far cheaper to find than another hash."""
     found = []
     for entry in (record.data.get("paths_data") or {}).get("paths", ()):
-        size = _size(f"{prefix}/{entry['_path']}")
+        size = size_of(f"{prefix}/{entry['_path']}")
         sized = entry.get("path_type") == "hardlink" and "size_in_bytes" in entry
         if size < 0 or (sized and size != entry["size_in_bytes"]):
             found.append(entry["_path"])
     return found
 
 
-def against_wheel(installed: Distribution, wheel: Path) -> tuple[list[str], dict[str, str]]:
-    """Its files that differ in size from the wheel's; and the true sha256 of any that RECORD misstates.
-
-    Some published wheels, PyTorch 1.8 to 1.12 among them, were edited after their RECORD was written.
-    """
-    site, wrong, misstated = installed.path.parent, [], {}
-    base, folder, info = str(site.relative_to(installed.prefix)), str(site), installed.path.name
-    with zipfile.ZipFile(wheel) as archive:
-        rows = csv.reader(archive.read(f"{installed.path.name}/RECORD").decode("utf-8", "replace").splitlines())
-        stated = {row[0]: row[2] for row in rows if len(row) == 3}
-        for member in archive.infolist():
-            top, _, rest = member.filename.partition("/")
-            if member.is_dir() or top.endswith(".data") or (top == info and rest in _REWRITTEN):
-                continue
-            if _size(f"{folder}/{member.filename}") != member.file_size:
-                wrong.append(f"{base}/{member.filename}")
-            elif stated.get(member.filename) != str(member.file_size) or top == info:
-                misstated[f"{base}/{member.filename}"] = sha256_of(site / member.filename)
-    return wrong, misstated
-
-
 class Damage(NamedTuple):
     damaged: list[Difference]
     overwritten: list[Difference]
+    # Wheels that ship one path with different contents.
+    clashes: list[str]
 
 
 def _summary(files: list[str]) -> str:
@@ -121,18 +106,20 @@ def _summary(files: list[str]) -> str:
 
 
 def file_damage(prefix: Path, contents: Contents, stamp: Stamp) -> Damage:
-    """Hash every file. Where two packages of one half ship the same path, either one's content is right."""
+    """Hash every file. Where two wheels ship the same path, only the content of the one that comes last is right."""
     halves: dict[Manager, dict[str, dict[str, str]]] = {
         "conda": {name: record.files for name, record in contents.conda.items()},
         "pip": {present.name: present.files for present in contents.overlay},
     }
     written_by_pip = {path: name for name, files in halves["pip"].items() for path in files}
-    damage = Damage([], [])
+    damage = Damage([], [], shared_files.clashes(contents.overlay, {}))
     for manager, packages in halves.items():
         accepted: dict[str, set[str]] = defaultdict(set)
         for files in packages.values():
             for path in files.keys() - set(stamp.scripted):
                 accepted[path].add(stamp.as_shipped.get(path, files[path]) if manager == "pip" else files[path])
+        for path, owners in shared_files.owners(contents.overlay).items() if manager == "pip" else ():
+            accepted[path] = {stamp.as_shipped.get(path, owners[-1].sha256(path))}
         faults = _faults(prefix, accepted)
         for name, files in packages.items():
             bad = sorted(files.keys() & faults.keys())

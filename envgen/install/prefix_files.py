@@ -7,21 +7,17 @@ import functools
 import json
 import os
 import re
-import zipfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from envgen.errors import EnvgenError
 from envgen.files import sha256_of, write_text
-from envgen.install import checkouts, stamp
+from envgen.install import checkouts, leftovers, stamp
 from envgen.install.contents import Contents
 from envgen.install.stamp import STATE_DIR
-from envgen.sources import conda_archives
 
-# In the state folder: the archives of an unfinished restore, and what link scripts made.
-INCOMING, _SCRIPT_OUTPUT = "incoming", "script-output"
+_SCRIPT_OUTPUT = f"{STATE_DIR}/script-output"
 # What no package lists, though envgen, an installer or Python writes it.
 _UNLISTED = re.compile(
     r"\.gitignore|\.lock|\.guard|\.messages\.txt|CACHEDIR\.TAG|bin/in-env(-python)?|etc/conda/[^/]+/~envgen\.\w+"
@@ -58,24 +54,11 @@ def scan(root: Path) -> Tree:
     return tree
 
 
-def _read_list(prefix: Path, file: str) -> list[str]:
-    try:
-        return list(json.loads((prefix / STATE_DIR / file).read_bytes()))
-    except (OSError, ValueError):
-        return []
-
-
-def _extend_list(prefix: Path, file: str, more: Iterable[str]) -> None:
-    write_text(prefix / STATE_DIR / file, json.dumps(sorted({*_read_list(prefix, file), *more})))
-
-
-def note_incoming(prefix: Path, archives: Iterable[Path]) -> None:
-    """A package's record is written last, so the files of one that was cut short are found through its archive."""
-    _extend_list(prefix, INCOMING, map(str, archives))
-
-
 def script_output(prefix: Path) -> set[str]:
-    return set(_read_list(prefix, _SCRIPT_OUTPUT))
+    try:
+        return set(json.loads((prefix / _SCRIPT_OUTPUT).read_bytes()))
+    except (OSError, ValueError):
+        return set()
 
 
 @contextlib.contextmanager
@@ -87,20 +70,9 @@ def noting_script_output(prefix: Path) -> Iterator[None]:
     finally:
         if any(prefix.glob("bin/.*-link.sh")):
             installed = InstalledFiles(prefix, prefix)
-            made = [name for name in scan(prefix).files if name not in before and not installed.is_recorded(name)]
+            made = [name for name in scan(prefix).files if name not in before and not installed.is_installed(name)]
             with contextlib.suppress(OSError):  # A full disk, which the linking has reported.
-                _extend_list(prefix, _SCRIPT_OUTPUT, made)
-
-
-def _paths_in(archive: Path) -> list[str]:
-    """As in a noarch package: what goes into site-packages starts with that."""
-    with contextlib.suppress(OSError, zipfile.BadZipFile, EnvgenError):
-        if archive.name.endswith((".conda", ".tar.bz2")):
-            return [re.sub("^python-scripts/", "bin/", path) for path in conda_archives.paths_in_file(archive)]
-        if archive.suffix == ".whl":
-            with zipfile.ZipFile(archive) as wheel:
-                return [f"site-packages/{name}" for name in wheel.namelist()]
-    return []
+                write_text(prefix / _SCRIPT_OUTPUT, json.dumps(sorted(script_output(prefix).union(made))))
 
 
 class _Listing(NamedTuple):
@@ -125,8 +97,8 @@ class InstalledFiles:
         return dict(found)
 
     @functools.cached_property
-    def _incoming(self) -> set[str]:
-        return {path for archive in _read_list(self._prefix, INCOMING) for path in _paths_in(Path(archive))}
+    def _announced(self) -> set[str]:
+        return leftovers.announced(self._prefix)
 
     @functools.cached_property
     def _stamp(self) -> stamp.Stamp:
@@ -137,7 +109,7 @@ class InstalledFiles:
 
     def is_installed(self, name: str) -> bool:
         """Recorded, or part of a package whose installation was cut short."""
-        return self.is_recorded(name) or not self._incoming.isdisjoint((name, re.sub("^lib/python[^/]+/", "", name)))
+        return self.is_recorded(name) or name in self._announced
 
     def is_edited(self, name: str) -> bool:
         """Only a file that is newer than its package's record is hashed."""

@@ -2,165 +2,104 @@
 
 from __future__ import annotations
 
-import dataclasses
-import graphlib
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-
-from packaging.utils import canonicalize_name
 
 from envgen.backends.rattler.linker import LinkFailed
 from envgen.context import Context
 from envgen.errors import EnvgenError
-from envgen.files import delete, digest, write_text
-from envgen.formats.requirements import fragment
+from envgen.files import digest, display_path, write_text
 from envgen.install import (
     activation,
-    building,
     checkouts,
     conda_half,
     cuda_tree,
     fetching,
     integrity,
     launch,
+    leftovers,
     overlay,
+    pip_half,
     prefix_files,
     stamp,
     transaction,
 )
-from envgen.install.contents import Contents, metadata_folders
-from envgen.install.restore_plan import RestorePlan, RestoreRequest, plan_restore
-from envgen.model.interpreter import Interpreter
-from envgen.model.lock import Solution
-from envgen.model.packages import CondaPackage, PipPackage
+from envgen.install.contents import Contents
+from envgen.install.outdated_builds import variables_digest
+from envgen.install.restore_plan import RestorePlan, RestoreRequest, check_prefix_length, plan_restore
+from envgen.model.interpreter import Interpreter, site_folder
+from envgen.model.packages import CondaPackage
 from envgen.reporting import count
 
 
-def interpreter(context: Context, prefix: Path, solution: Solution, *, run_code: bool = True) -> Interpreter:
-    identity = digest(*(package.sha256 for package in solution.conda))
-    env = launch.variables_in(context, prefix) if run_code else {}
-    return Interpreter(prefix, prefix, solution.python.version, env, identity, may_run=run_code)
+def interpreter(context: Context, request: RestoreRequest) -> Interpreter:
+    prefix, solution, python = request.prefix, request.solution, request.solution.python
+    packages = digest(*(package.sha256 for package in solution.conda))
+    identity = digest(packages, variables_digest(request.variables))
+    env = launch.variables_in(context, prefix) if request.run_code else {}
+    return Interpreter(prefix, prefix, python.version, env, identity, request.run_code, python.site_packages)
 
 
-def _needed_first(packages: Sequence[PipPackage]) -> list[PipPackage]:
-    named = {package.name: package for package in packages}
-    needs = {p.name: {spec.name for spec in p.requires} & named.keys() for p in packages}
-    try:
-        return [named[name] for name in graphlib.TopologicalSorter(needs).static_order()]
-    except graphlib.CycleError:
-        return list(packages)
+def _install_conda(context: Context, request: RestoreRequest, plan: RestorePlan) -> tuple[Contents, list[str]]:
+    """Also returns the files that link scripts changed. Any other file of a wrong size shows a damaged cache."""
+    prefix, python = request.prefix, request.solution.python
 
-
-def _install_conda(context: Context, request: RestoreRequest, plan: RestorePlan) -> list[str]:
-    """Returns the files that link scripts changed. Any other file of a wrong size shows a damaged cache."""
-
-    def link(packages: Sequence[CondaPackage], *, unpack_again: bool) -> dict[str, list[str]]:
-        prefix = request.prefix
-        conda_half.link(
+    def link(packages: Sequence[CondaPackage], *, unpack_again: bool) -> tuple[Contents, dict[str, list[str]]]:
+        checked = conda_half.link(
             context, prefix, request.solution.conda, packages, run_scripts=request.run_code, unpack_again=unpack_again
         )
-        records = Contents(prefix).conda
-        return {name: paths for name, record in records.items() if (paths := integrity.wrong_sizes(prefix, record))}
+        linked = Contents(prefix)
+        doubtful = [each.name for each in plan.conda if has_scripts or each.name not in checked]
+        return linked, {name: integrity.wrong_sizes(prefix, linked.conda[name]) for name in doubtful}
 
+    site = site_folder(python.version, python.site_packages)
+    paths = [path for package in plan.conda for path in conda_half.paths_of(context, package, site)]
+    has_scripts = any(path.endswith("link.sh") for path in paths)
+    leftovers.announce(prefix, paths)
     context.report.step(f"Linking {count(len(plan.conda), 'Conda package')}")
     try:
-        changed = link(plan.conda, unpack_again=request.repair)
-        suspects = [package for package in plan.conda if package.name in changed]
+        linked, changed = link(plan.conda, unpack_again=request.repair)
+        suspects = [package for package in plan.conda if changed.get(package.name)]
     except LinkFailed as error:
         if request.repair or not error.cache_is_suspect:
             raise
         context.log.info(error.message)
-        changed = link(plan.conda, unpack_again=True)
+        linked, changed = link(plan.conda, unpack_again=True)
         suspects = []
     if suspects and not request.repair:
         context.log.info(f"unpacking again, for files of a wrong size: {', '.join(each.name for each in suspects)}")
-        changed = link(suspects, unpack_again=True)
-    return [path for package in plan.conda for path in changed.get(package.name, ())]
-
-
-def _compare_with_wheels(prefix: Path, wheels: Sequence[Path]) -> tuple[list[Path], dict[str, str]]:
-    """The wheels that left an unshared file of a wrong size, and what `Stamp.as_shipped` needs."""
-    installed = {each.name: each for each in metadata_folders(prefix)}
-    suspects = []
-    misstated: dict[str, str] = {}
-    for wheel in wheels:
-        if present := installed.get(canonicalize_name(wheel.name.partition("-")[0])):
-            wrong, hashes = integrity.against_wheel(present, wheel)
-            misstated |= hashes
-            others = [each for each in installed.values() if each != present]
-            if not all(any(path in other.files for other in others) for path in wrong):
-                suspects.append(wheel)
-    return suspects, misstated
-
-
-def _install_wheels(
-    context: Context, request: RestoreRequest, target: Interpreter, wheels: Sequence[Path]
-) -> dict[str, str]:
-    """Returns what `Stamp.as_shipped` needs. A file of a wrong size shows a damaged cache."""
-    unpacked_again = overlay.install(context, target, wheels, unpack_again=request.repair)
-    suspects, misstated = _compare_with_wheels(request.prefix, wheels)
-    if suspects and not unpacked_again:
-        context.log.info(f"unpacking again, for files of a wrong size: {', '.join(each.name for each in suspects)}")
-        overlay.install(context, target, suspects, unpack_again=True)
-        misstated |= _compare_with_wheels(request.prefix, suspects)[1]
-    return misstated
-
-
-def _install_overlay(context: Context, request: RestoreRequest, packages: Sequence[PipPackage]) -> dict[str, str]:
-    target = interpreter(context, request.prefix, request.solution, run_code=request.run_code)
-    first = [package for package in packages if package.isolated]
-    wheels = context.sources.workers.map(lambda package: building.wheel_of(context, package, target), first, workers=2)
-    context.report.step(f"Installing {count(len(packages), 'pip package')}")
-    misstated = _install_wheels(context, request, target, wheels)
-    whole = dataclasses.replace(target, identity=digest(target.identity, *(p.identity for p in request.solution.pip)))
-    for package in _needed_first([package for package in packages if not package.isolated]):
-        cuda_tree.make(context, request.prefix, request.solution)
-        misstated |= _install_wheels(context, request, target, [building.wheel_of(context, package, whole)])
-    return misstated
-
-
-def _record_overlay(context: Context, request: RestoreRequest, plan: RestorePlan) -> dict[str, list[str]]:
-    installed = {present.name: present for present in metadata_folders(request.prefix)}
-    for package in request.solution.pip:
-        if package.name not in installed:
-            raise EnvgenError(f"the source of {package.name} built a package of another name", "run `envgen lock`")
-        if package in plan.pip and not package.sha256 and package.identity not in request.built:
-            top = (
-                checkouts.folder_of(request.prefix, package)
-                if package.commit
-                else context.project.root / package.location
-            )
-            folder = (top / fragment(package.location, "subdirectory")).resolve()
-            overlay.note_origin(installed[package.name], package, folder)
-    return {p.name: [p.identity, installed[p.name].record_sha256] for p in request.solution.pip}
+        linked, changed = link(suspects, unpack_again=True)
+    return linked, [path for paths in changed.values() for path in paths]
 
 
 def _apply(
     context: Context, request: RestoreRequest, plan: RestorePlan, contents: Contents, before: stamp.Stamp
 ) -> stamp.Stamp:
     prefix, solution = request.prefix, request.solution
-    replaced = {
-        path for package in plan.conda if package.name in contents.conda for path in contents.conda[package.name].files
-    }
-    replaced |= {path for installed in plan.pip_out for path in installed.files}
-    scripted = [path for path in before.scripted if path not in replaced]
-    as_shipped = {path: sha256 for path, sha256 in before.as_shipped.items() if path not in replaced}
-    write_text(prefix / ".gitignore", "*\n")
+    outgoing = {*plan.conda_out, *(package.name for package in plan.conda)} & contents.conda.keys()
+    unlinked = {path for name in outgoing for path in contents.conda[name].files}
+    scripted = [path for path in before.scripted if path not in unlinked]
+    if not (prefix / ".gitignore").exists():
+        write_text(prefix / ".gitignore", "*\n")
     for path in contents.unreadable:
         path.unlink()
     for installed in plan.pip_out:
         overlay.uninstall(installed)
     if not before.ready:
-        # A killed run may have left files that no record lists.
-        for folder in stamp.site_packages(prefix):
-            delete(folder)
+        leftovers.delete_announced(prefix, keep=contents.conda_files)
+    leftovers.forget_announced(prefix)
     if plan.conda or plan.conda_out:
         with prefix_files.noting_script_output(prefix):
-            scripted += _install_conda(context, request, plan)
+            contents, changed = _install_conda(context, request, plan)
+        scripted += changed
+        if unlinked:
+            leftovers.tidy(prefix, unlinked - contents.conda_files.keys(), keep=contents.conda_files)
     activation.write_scripts(prefix, request.variables, solution.activation)
-    if plan.pip:
-        as_shipped |= _install_overlay(context, request, request.as_installed(plan.pip))
+    removed = {path for installed in plan.pip_out for path in installed.recorded}
+    as_shipped = {path: sha256 for path, sha256 in before.as_shipped.items() if path not in removed}
+    half = pip_half.PipHalf(context, request, contents, lambda: interpreter(context, request), as_shipped)
+    if not plan.is_empty:
+        half.install(plan.pip)
     cuda_tree.make(context, prefix, solution)
     for package in solution.pip:
         checkouts.correct_origin(context, prefix, package)
@@ -172,16 +111,19 @@ def _apply(
         wanted="" if follows_host else stamp.wanted(request.lock_sha256, request.groups, request.run_code),
         lock_sha256=request.lock_sha256,
         groups=request.groups,
-        overlay=_record_overlay(context, request, plan),
+        overlay=half.for_stamp(),
         listing=stamp.listing(prefix),
         scripted=tuple(scripted),
         skipped_scripts=not request.run_code and (before.skipped_scripts or bool(plan.conda)),
-        as_shipped=as_shipped,
+        as_shipped=half.as_shipped,
     )
 
 
 def _prepare(context: Context, request: RestoreRequest, contents: Contents) -> RestorePlan:
     """Decide what to do and fetch what it takes, without touching the prefix."""
+    for path in contents.unreadable:
+        if path.stem.count("-") < 2:  # A damaged record is still named NAME-VERSION-BUILD.
+            raise EnvgenError(f"{display_path(path)} is not the record of a Conda package", "move it elsewhere")
     plan = plan_restore(request, contents)
     unbuilt = [package.name for package in request.as_installed(plan.pip) if not package.is_wheel]
     if unbuilt and not request.run_code:
@@ -203,6 +145,7 @@ def _prepare(context: Context, request: RestoreRequest, contents: Contents) -> R
 def restore(context: Context, request: RestoreRequest) -> RestorePlan:
     if sys.platform == "win32":
         raise EnvgenError("envgen does not restore on Windows", "use WSL, or give conda the generated environment.yml")
+    check_prefix_length(request.prefix)
     stamp.check_ours(request.prefix)
     if not stamp.is_ours(request.prefix):
         # Where a download fails, no folder is left behind.
@@ -212,7 +155,6 @@ def restore(context: Context, request: RestoreRequest) -> RestorePlan:
         plan = _prepare(context, request, contents)
         for difference in plan.differences:
             context.log.info(str(difference))
-        incoming = plan.conda + request.as_installed(plan.pip)
-        with transaction.changing(context, request.prefix, incoming, keep_copy=not plan.is_empty):
+        with transaction.changing(context, request.prefix, keep_copy=not plan.is_empty):
             stamp.write(request.prefix, _apply(context, request, plan, contents, before))
     return plan

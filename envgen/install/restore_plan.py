@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from envgen.install import integrity, stamp
+from envgen.errors import InputError
+from envgen.install import integrity, outdated_builds, stamp
 from envgen.install.contents import Contents, Distribution
 from envgen.install.integrity import Difference
 from envgen.model.lock import Solution
 from envgen.model.packages import CondaPackage, PipPackage
 from envgen.results import RestoreChanges
+
+# Conda's compiled files leave this many bytes for the prefix.
+_LONGEST_PREFIX = 255
+
+
+def check_prefix_length(prefix: Path) -> None:
+    if (length := len(os.fsencode(prefix))) > _LONGEST_PREFIX:
+        raise InputError(
+            f"{prefix} is {length} bytes long, and Conda packages have room for a path of {_LONGEST_PREFIX}",
+            "choose a shorter one with --prefix, or with ENVGEN_CACHE_DIR if it is in the cache",
+        )
 
 
 @dataclass(frozen=True)
@@ -57,6 +70,8 @@ class RestorePlan:
 def plan_restore(request: RestoreRequest, contents: Contents) -> RestorePlan:
     solution, before = request.solution, stamp.read(request.prefix)
     differences = integrity.package_differences(request.prefix, contents, solution, before)
+    outdated = outdated_builds.find(request.prefix, solution, request.variables, request.lock_sha256, before)
+    differences += [Difference("pip", name, "was built with other settings") for name in outdated]
     if request.repair:
         damage = integrity.file_damage(request.prefix, contents, before)
         differences += damage.damaged + damage.overwritten
@@ -71,11 +86,11 @@ def plan_restore(request: RestoreRequest, contents: Contents) -> RestorePlan:
         pip |= {package.name for package in solution.pip if not package.isolated}
 
     # Taking a package out takes any file that it shares with another, which then has to go in again.
-    leaving = {path for present in contents.overlay if present.name in pip for path in present.files}
+    leaving = {path for present in contents.overlay if present.name in pip for path in present.recorded}
     leaving |= {path for name, record in contents.conda.items() if name in conda for path in record.files}
     if leaving:
-        pip |= {present.name for present in contents.overlay if not leaving.isdisjoint(present.files)}
-        leaving |= {path for present in contents.overlay if present.name in pip for path in present.files}
+        pip |= {present.name for present in contents.overlay if not leaving.isdisjoint(present.recorded)}
+        leaving |= {path for present in contents.overlay if present.name in pip for path in present.recorded}
         conda |= {name for name, record in contents.conda.items() if not leaving.isdisjoint(record.files)}
     return RestorePlan(
         tuple(package for package in solution.conda if package.name in conda),

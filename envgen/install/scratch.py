@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from envgen.context import Context
-from envgen.files import digest
+from envgen.files import delete, digest
 from envgen.install import building, conda_half, fetching, restore, stamp
 from envgen.install.restore_plan import RestoreRequest
 from envgen.model.interpreter import Interpreter
@@ -24,19 +24,26 @@ class ScratchInstaller:
     def shared_python(self, solution: Solution) -> Interpreter:
         context, identity = self.context, digest(*(package.sha256 for package in solution.conda))
         prefix = (context.cache.folder("pythons") / identity[:16]).resolve()
-        if not stamp.is_current(prefix, stamp.wanted(identity, (), run_code=True)):
-            context.report.step(f"Setting up Python {solution.python.version} to read sources with")
-            restore.restore(context, RestoreRequest(prefix, solution, lock_sha256=identity))
+        with context.cache.lock("python", identity):
+            if not context.cache.is_whole(prefix):
+                delete(prefix)
+            if not stamp.is_current(prefix, stamp.wanted(identity, (), run_code=True)):
+                context.report.step(f"Setting up Python {solution.python.version} to read sources with")
+                restore.restore(context, RestoreRequest(prefix, solution, lock_sha256=identity))
+                context.cache.mark_whole(prefix)
         environ = context.settings.environ
         env = {**environ, "PATH": f"{prefix / 'bin'}{os.pathsep}{environ.get('PATH', os.defpath)}"}
-        return Interpreter(prefix, prefix, solution.python.version, env, identity)
+        return Interpreter(
+            prefix, prefix, solution.python.version, env, identity, site_packages=solution.python.site_packages
+        )
 
     def isolated(self, base: Interpreter, packages: Sequence[PipPackage], folder: Path) -> Interpreter:
         return building.isolate(self.context, base, packages, folder)
 
     def environment(self, solution: Solution, variables: Mapping[str, str], folder: Path) -> Interpreter:
-        restore.restore(self.context, RestoreRequest(folder.resolve(), solution, variables))
-        return restore.interpreter(self.context, folder.resolve(), solution)
+        request = RestoreRequest(folder.resolve(), solution, variables)
+        restore.restore(self.context, request)
+        return restore.interpreter(self.context, request)
 
     def conda_tool(self, packages: Sequence[CondaPackage], prefix: Path) -> None:
         fetching.fetch(self.context, packages)

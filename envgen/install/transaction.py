@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,9 +16,8 @@ from filelock import FileLock, Timeout
 from envgen import interrupts
 from envgen.context import Context
 from envgen.files import delete, display_path
-from envgen.install import prefix_files, snapshot, stamp
+from envgen.install import leftovers, snapshot, stamp
 from envgen.install.stamp import STATE_DIR
-from envgen.model.packages import Package
 
 # Older releases use these names too. They put a copy back by moving its entries out of `returning`.
 _COPYING, _KEPT, _RETURNING = "copying", "kept", "returning"
@@ -45,7 +44,7 @@ def _settle(context: Context, prefix: Path) -> None:
     for leftover in (_COPYING, _RETURNING, _KEPT_STAMP, TRASH):
         delete(state / leftover)
     if stamp.read(prefix).ready:
-        delete(state / prefix_files.INCOMING)
+        leftovers.forget_announced(prefix)
 
 
 @contextlib.contextmanager
@@ -80,7 +79,7 @@ def _keep_copy(context: Context, prefix: Path, before: stamp.Stamp) -> None:
 
 
 @contextlib.contextmanager
-def changing(context: Context, prefix: Path, incoming: Sequence[Package], *, keep_copy: bool) -> Iterator[None]:
+def changing(context: Context, prefix: Path, *, keep_copy: bool) -> Iterator[None]:
     """The block ends by writing a ready stamp. If it does not get that far, the old prefix comes back."""
     before = stamp.read(prefix)
     if before.ready and not keep_copy:
@@ -93,8 +92,6 @@ def changing(context: Context, prefix: Path, incoming: Sequence[Package], *, kee
         try:
             if before.ready:
                 _keep_copy(context, prefix, before)
-            archives = (context.cache.file_path(each.sha256, each.file) for each in incoming if each.sha256)
-            prefix_files.note_incoming(prefix, archives)
             stamp.write(prefix, before._replace(ready=False))
             yield
         finally:

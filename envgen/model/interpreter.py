@@ -6,6 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from envgen.model.versions import series
+
+
+def site_folder(version: str, declared: str) -> str:
+    return declared or f"lib/python{series(version)}/site-packages"
+
 
 @dataclass(frozen=True)
 class Interpreter:
@@ -18,6 +24,12 @@ class Interpreter:
     # Equal for two environments only if a wheel built in one is right for the other.
     identity: str
     may_run: bool = True
+    # Relative to the prefix, where it is not the usual one for this version.
+    site_packages: str = ""
+
+    @property
+    def site(self) -> str:
+        return site_folder(self.version, self.site_packages)
 
     @property
     def python(self) -> Path:

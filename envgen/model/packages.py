@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import ClassVar
+from urllib.parse import parse_qs
 
 from envgen.errors import InputError
 from envgen.model.requirements import CondaSpec, Manager, PipSpec, is_url
@@ -91,6 +92,12 @@ class PipPackage:
     @property
     def identity(self) -> str:
         """Changes exactly when the package has to be installed again."""
+        folder = [] if self.is_wheel else parse_qs(self.location.partition("#")[2]).get("subdirectory", [])
+        return " ".join([self.sha256, *folder[:1]]) if self.sha256 else self.former_identity
+
+    @property
+    def former_identity(self) -> str:
+        """What older bundles and environments know it by. All packages of one archive have the same."""
         return self.sha256 or f"{self.location} {self.commit}{self.fingerprint} {self.editable}"
 
 

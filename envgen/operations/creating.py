@@ -5,6 +5,7 @@ from __future__ import annotations
 from envgen.context import Context
 from envgen.environment import Environment
 from envgen.install import stamp
+from envgen.install.restore_plan import check_prefix_length
 from envgen.operations import checking
 from envgen.operations.environments import RestoreOptions
 from envgen.operations.freshness import current_lock
@@ -18,6 +19,7 @@ def create(context: Context, name: str | None, options: RestoreOptions, *, verif
     project = context.project
     name = recipe_name(project, name)
     stamp.check_ours(project.prefix(name, options.prefix))
+    check_prefix_length(project.prefix(name, options.prefix))
     copy_builtin(context, name)
     if project.find_recipe(name) or not project.lock_file(name).exists():
         recipe = read_recipe(project, name)

@@ -70,13 +70,13 @@ class CondaLockEngine:
                 return found
         prefix = context.cache.folder("solver") / "micromamba"
         with context.cache.lock("micromamba"):
-            if not (prefix / "complete").exists():
+            if not context.cache.is_whole(prefix):
                 context.report.step("Fetching micromamba for conda-lock")
                 channels, platform = Channels(context.sources, Recipe()), host_platform()
                 problem = CondaProblem(platform, (CondaSpec("micromamba"),), (), virtual_packages(Recipe(), platform))
                 shutil.rmtree(prefix, ignore_errors=True)
                 self.installer.conda_tool(channels.packages(channels.solve(problem)), prefix)
-                (prefix / "complete").touch()
+                context.cache.mark_whole(prefix)
         return str(prefix / "bin" / "micromamba")
 
     def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[ChannelRecord]:

@@ -11,6 +11,7 @@ from envgen.errors import InputError, Unsolvable, did_you_mean
 from envgen.frameworks.detection import frameworks_in
 from envgen.lock import shadowing
 from envgen.lock.graph import Graph, assign_groups
+from envgen.model.conflicts import GaveUp
 from envgen.model.lock import Lock, Requirements, Solution
 from envgen.model.recipe import ENGINES, Recipe
 from envgen.model.requirements import PipRequest, PipSpec, Requirement
@@ -21,6 +22,7 @@ from envgen.solve import hashes, pins
 from envgen.solve.engine import engine_named
 from envgen.solve.installer import Installer
 from envgen.solve.joint import JointSolution
+from envgen.solve.messages import as_error
 from envgen.solve.solver_context import SolverContext
 from envgen.solve.target import Target
 from envgen.sources.channels import Channels
@@ -72,7 +74,7 @@ def _solve_planned(
             return exact, dataclasses.replace(solved, demands=_without(solved, settled))
         solver.context.log.info("planning again for the frameworks that were locked")
         spec, settled = exact, holding(exact.stacks, found)
-    raise Unsolvable("the choice of framework releases did not settle", "pin the framework's version")
+    raise as_error(GaveUp(spec.platform, "the choice of framework releases did not settle"))
 
 
 def _without(solved: JointSolution, bounds: Sequence[PipRequest]) -> dict[str, list[PipSpec]]:

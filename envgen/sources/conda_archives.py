@@ -8,7 +8,6 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import IO, Any, cast
 
 from conda_package_streaming.package_streaming import stream_conda_component, zstd
@@ -17,8 +16,6 @@ from envgen.errors import EnvgenError
 from envgen.model.packages import CondaPackage
 from envgen.sources import remote_zip
 from envgen.sources.client import Sources
-
-_PATH_LISTS = ("info/paths.json", "info/files")
 
 
 def _invalid(file: str) -> EnvgenError:
@@ -61,18 +58,14 @@ def read_file(sources: Sources, package: CondaPackage, *paths: str) -> str:
 
 def listed_paths(sources: Sources, package: CondaPackage) -> list[str]:
     """The paths that a package says it installs."""
-    return parse_paths(package.file, read_file(sources, package, *_PATH_LISTS))
+    return list(parse_entries(package, read_file(sources, package, "info/paths.json", "info/files")))
 
 
-def paths_in_file(path: Path) -> list[str]:
-    with path.open("rb") as archive:
-        return parse_paths(path.name, _read(path.name, _PATH_LISTS, archive))
-
-
-def parse_paths(file: str, text: str) -> list[str]:
+def parse_entries(package: CondaPackage, text: str) -> dict[str, dict[str, Any]]:
+    """What `info/paths.json`, or the older `info/files`, says of each path."""
     if not text.lstrip().startswith("{"):
-        return text.splitlines()
+        return {path: {} for path in text.splitlines()}
     try:
-        return [str(each["_path"]) for each in json.loads(text)["paths"]]
+        return {str(each["_path"]): each for each in json.loads(text)["paths"]}
     except (ValueError, KeyError, TypeError):
-        raise _invalid(file) from None
+        raise _invalid(package.file) from None

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
+import shutil
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from envgen.errors import EnvgenError
 from envgen.files import digest
@@ -20,6 +23,14 @@ def environment_for_git(context: LocalContext) -> dict[str, str]:
     return {**inherited, "GIT_TERMINAL_PROMPT": "0"}
 
 
+def _copy_history(source: Path, target: Path) -> None:
+    """Adds the objects and refs that the target lacks. Settings and hooks, which can run programs, stay behind."""
+    for path in (*source.glob("objects/**/*"), *source.glob("refs/**/*"), source / "packed-refs"):
+        if path.is_file() and not (copy := target / path.relative_to(source)).exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+
+
 class Repository:
     """A bare copy in the cache. Neither it nor a checkout stores a secret that the URL holds."""
 
@@ -30,12 +41,51 @@ class Repository:
         self.label, self.ref = split_git(location)
         self.folder = self._context.cache.root / "git" / digest(self.label)
 
+    def _git(self, *arguments: str) -> CompletedProcess[str]:
+        return self._context.processes.run(["git", f"--git-dir={self.folder}", *arguments], env=self._env)
+
     def _commit(self, ref: str) -> str:
-        command = ["git", f"--git-dir={self.folder}", "rev-parse", "--verify", "-q", "--end-of-options"]
-        return self._context.processes.run([*command, f"{ref}^{{commit}}"], env=self._env).stdout.strip()
+        return self._git("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}").stdout.strip()
+
+    def _initialize(self) -> None:
+        command: Command = ["git", "init", "--bare", "-q", self.folder]
+        self._context.processes.output(command, "cannot write to the cache", env=self._env)
+
+    def _discard_if_damaged(self) -> None:
+        """git takes a commit as proof that it has all of its files, and would never fetch a lost one again."""
+        if not self.folder.is_dir() or self._context.cache.is_whole(self.folder, may_grow=False):
+            return
+        for name in ("HEAD", "config"):
+            (self.folder / name).unlink(missing_ok=True)
+        self._initialize()
+        checked = self._git("fsck", "--full", "--dangling")
+        unnamed = re.findall(r"(?m)^.* ([0-9a-f]{40,})$", checked.stdout)
+        if checked.returncode or self._git("rev-list", "--objects", "--quiet", "--all", *unnamed).returncode:
+            self._context.log.info(f"the cache's copy of {self.label} is damaged")
+            shutil.rmtree(self.folder)
+        else:
+            self._context.cache.mark_whole(self.folder)
+
+    def _holds(self, commit: str) -> bool:
+        self._discard_if_damaged()
+        return self.folder.is_dir() and self._commit(commit) == commit
+
+    def _has(self, commit: str) -> bool:
+        """Another user's copy is copied first, since git refuses to clone a repository that is not one's own."""
+        if self._holds(commit):
+            return True
+        for part in self._context.cache.others if re.fullmatch("[0-9a-f]{40,}", commit) else ():
+            if os.path.isdir(theirs := part / "git" / self.folder.name):
+                self._initialize()
+                with contextlib.suppress(OSError):
+                    _copy_history(theirs, self.folder)
+                if self._holds(commit):
+                    return True
+        return False
 
     def has(self, commit: str) -> bool:
-        return self.folder.is_dir() and self._commit(commit) == commit
+        with self._context.cache.lock("git", self.label):
+            return self._has(commit)
 
     def _fetch(self, *refs: str) -> None:
         if self._context.offline:
@@ -50,20 +100,19 @@ class Repository:
             number = int(env.get("GIT_CONFIG_COUNT") or 0)
             env |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": value}
             env["GIT_CONFIG_COUNT"] = str(number + 1)
-        self._context.processes.output(
-            ["git", "init", "--bare", "-q", self.folder], "cannot write to the cache", env=env
-        )
+        self._initialize()
         command = ["git", f"--git-dir={self.folder}", "fetch", "-q", "--force", "--no-write-fetch-head"]
         hint = "check the URL, the ref and the login"
         self._context.processes.output(
             [*command, "--", endpoint.url, *refs], f"cannot fetch {self.label}", hint=hint, env=env
         )
+        self._context.cache.mark_whole(self.folder)
 
     def resolve(self, ref: str = "") -> str:
         """The full commit that a ref, by default the location's own, names now."""
         ref = ref or self.ref or "refs/default"
         with self._context.cache.lock("git", self.label):
-            if self.has(ref):
+            if self._has(ref):
                 return ref
             self._fetch("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
             if ref == "refs/default":

@@ -50,6 +50,8 @@ def against_lock(prefix: Path, solution: Solution, restore_command: str) -> list
         else Check("lock", "ok", f"{count(len(solution.packages), 'package')}, every file as locked"),
         Check("ownership", "fail", _listed(taken), f"{advice}; if both are locked, keep one in the recipe")
         if taken
+        else Check("ownership", "warn", _listed(damage.clashes), "keep one of them in the recipe")
+        if damage.clashes
         else Check("ownership", "ok", "pip has overwritten nothing of Conda's"),
     ]
 

@@ -41,7 +41,8 @@ class _Builder:
         context, foreign = self.export.context, self.export.platform != host_platform()
         try:
             if package.isolated:
-                wheel = building.wheel_of(context, not_editable(package), self.builds.python()[0])
+                python = building.with_variables(self.builds.python()[0], self.export.lock.recipe.variables)
+                wheel = building.wheel_of(context, not_editable(package), python)
                 if wheel.name.endswith("-any.whl"):
                     return wheel
         except EnvgenError:
