@@ -34,7 +34,8 @@ def test_run_passes_on_arguments_stdin_and_status(app):
 
 
 def test_run_passes_on_signals(app):
-    code = "import signal, sys; signal.signal(15, lambda *_: sys.exit(42)); print(flush=True); signal.pause()"
+    code = "import signal, sys, time; signal.signal(15, lambda *_: sys.exit(42)); print(flush=True)\n"
+    code += "while True: time.sleep(0.05)"  # Not `signal.pause()`, which misses a signal that comes just before it.
     process = app.start("run", "--", "python", "-c", code)
     process.stdout.readline()
     process.send_signal(signal.SIGTERM)

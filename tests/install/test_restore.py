@@ -7,7 +7,7 @@ import pytest
 from conftest import Project
 from registry import SITE
 
-from envgen.install import fetching
+from envgen.install import fetching, unpacking
 
 
 @pytest.fixture(autouse=True)
@@ -131,7 +131,8 @@ def test_link_scripts_run_and_a_failing_one_fails_the_restore(project, registry)
 
 
 def test_a_large_bz2_is_unpacked_by_envgen_and_linked_by_rattler(project, registry, tmp_path, monkeypatch):
-    pytest.importorskip("indexed_bzip2")
+    if not unpacking.is_available():
+        pytest.skip("needs indexed_bzip2, and a tarfile with filters")
     monkeypatch.setattr(fetching, "LARGE_BZ2", 0)
     project.create("conda: [lib, data]\n")
     assert list((tmp_path / "cache").glob("*/conda/*/info")) == []
