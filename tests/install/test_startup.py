@@ -208,7 +208,7 @@ def test_variables_that_are_read_at_the_start_take_effect(project):
     (project.prefix / "bin/python").unlink()
     (project.prefix / "bin/python").symlink_to(os.path.realpath(sys._base_executable))
     code = "import os, sys; print(sys.flags.hash_randomization, '/mine' in sys.path, sys.argv[1:], input(), end=' ')"
-    code += "; print([name for name in os.environ if 'ENVGEN' in name])"
+    code += "; print([name for name in os.environ if 'RESTARTED' in name])"
     said = subprocess.check_output([project.prefix / "bin/python", "-c", code, "", "a b", ""], env={}, input=b"text")
     assert said == b"0 True ['', 'a b', ''] text []\n"
 
@@ -246,3 +246,26 @@ def test_the_files_follow_a_change_of_python(project, registry):
     project.create(f'python: "{PYTHON}"\nvariables: {{NOTE: set}}')
     assert direct(project, "import os; print(os.environ['NOTE'])") == "set"
     assert os.listdir(project.prefix / "lib") == [f"python{SERIES}"]
+
+
+def test_a_running_program_is_never_started_again(project):
+    project.create("variables: {PYTHONUNBUFFERED: '1'}\n")
+    code = f"print('once', flush=True); import site; site.addsitedir({str(project.prefix / SITE)!r})"
+    assert direct(project, code, python=sys.executable) == "once"
+    assert direct(project, "print('once', flush=True); import site; site.main()", "-S") == "once"
+
+
+def test_one_environments_variables_are_not_the_callers_for_another(project):
+    project.create("variables: {NOTE: one, ONLY: one, KEPT: one}\n")
+    project.recipe("variables: {NOTE: two, KEPT: two}\n", "two")
+    project("create", "two")
+    show = "import os; print(*map(os.environ.get, ['NOTE', 'ONLY', 'KEPT']))"
+    start = f"import subprocess; subprocess.run([{str(project.root / '.envgen/two/bin/python')!r}, '-c', {show!r}])"
+    assert direct(project, start, KEPT="caller") == "two None caller"
+
+
+def test_the_locale_that_python_chooses_is_not_the_callers(project):
+    project.create("variables: {LC_CTYPE: en_US.UTF-8}\n")
+    show = "import os; print(os.environ['LC_CTYPE'])"
+    assert direct(project, show) == "en_US.UTF-8"
+    assert direct(project, show, LC_CTYPE="C.UTF-8") == "C.UTF-8"

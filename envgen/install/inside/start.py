@@ -17,9 +17,46 @@ READ_AT_START = ("LD_", "GLIBC_TUNABLES", "MALLOC_", "LC_", "PYTHON")
 ALSO_READ_AT_START = ("LANG", "TZ")
 RESTARTED = "_ENVGEN_RESTARTED"
 NO_USER_SITE = "PYTHONNOUSERSITE"
+# Which environment's Python changed variables, what it set each to, and what each was before.
+SET_BY, SET_TO, SET_FROM = "_ENVGEN_SET_BY", "_ENVGEN_SET_TO_", "_ENVGEN_SET_FROM_"
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 PREFIX = os.path.realpath(os.path.join(FOLDER, "../../../.."))
+
+
+def undo_other_environment() -> "List[str]":
+    """What another environment's Python set for itself is not the caller's choice. Returns the names put back."""
+    if os.environ.get(SET_BY, PREFIX) == PREFIX:
+        return []
+    del os.environ[SET_BY]
+    undone = []
+    for name in [key[len(SET_TO) :] for key in os.environ if key.startswith(SET_TO)]:
+        value, earlier = os.environ.pop(SET_TO + name), os.environ.pop(SET_FROM + name, None)
+        if os.environ.get(name) == value:
+            undone.append(name)
+            del os.environ[name]
+            if earlier is not None:
+                os.environ[name] = earlier
+    return undone
+
+
+def note_changes(before: "Dict[str, str]") -> None:
+    """Every environment sets PYTHONNOUSERSITE alike, so that needs no note."""
+    for name, value in list(os.environ.items()):
+        if before.get(name) != value and name != NO_USER_SITE:
+            os.environ.update({SET_BY: PREFIX, SET_TO + name: value})
+            if name in before:
+                os.environ[SET_FROM + name] = before[name]
+
+
+def drop_coerced_locale() -> None:
+    """Where the caller names no locale, Python sets LC_CTYPE itself (PEP 538)."""
+    try:
+        with open("/proc/self/environ", "rb") as file:
+            if b"\0LC_CTYPE=" not in b"\0" + file.read():
+                os.environ.pop("LC_CTYPE", None)
+    except OSError:
+        pass
 
 
 def set_defaults(settings: "Dict[str, Any]") -> "List[str]":
@@ -107,15 +144,24 @@ def watch_native_loads(settings: "Dict[str, Any]", library_path: str) -> None:
 
 
 def main() -> None:
+    # `site.addsitedir` runs .pth files too, in any Python and at any time.
+    if PREFIX not in (os.path.realpath(sys.prefix), os.path.realpath(sys.base_prefix)):
+        return
+    is_starting = getattr(site.__spec__, "_initializing", False)
     with open(os.path.join(FOLDER, "settings.txt"), "rb") as file:
         # A literal. Importing `json` or `ast` would take several times as long as all the rest.
         settings = eval(file.read(), {})
     library_path = os.environ.get("LD_LIBRARY_PATH", "")
     restarted = os.environ.pop(RESTARTED, None)
+    undone = undo_other_environment()
+    if "LC_CTYPE" in settings["variables"]:
+        drop_coerced_locale()
+    before = dict(os.environ)
     added = set_defaults(settings)
     extend_lists(settings)
-    late = [name for name in added if name.startswith(READ_AT_START) or name in ALSO_READ_AT_START]
-    if not restarted and set(late) - {NO_USER_SITE}:
+    note_changes(before)
+    late = [name for name in added + undone if name.startswith(READ_AT_START) or name in ALSO_READ_AT_START]
+    if is_starting and not restarted and set(late) - {NO_USER_SITE}:
         restart()
     if NO_USER_SITE in added and os.environ[NO_USER_SITE] not in ("", "0"):
         leave_out_user_site()
