@@ -5,6 +5,7 @@ envgen takes a name from the first source that has it. pip has no such order, an
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from envgen.formats import requirements
@@ -25,13 +26,14 @@ def _build_tools(packages: Iterable[PipPackage]) -> Iterator[PipPackage]:
 
 def _is_private(recipe: Recipe, package: PipPackage) -> bool:
     """Whether it comes from one of the recipe's own sources, and pip will also search one that may be public."""
-    if package.index in ("", DEFAULT_INDEX) or not recipe.index_order:
-        return False
-    return DEFAULT_INDEX in recipe.index_order or package.index != recipe.index_order[-1]
+    return package.index not in ("", DEFAULT_INDEX) and any(other != package.index for other in recipe.index_order)
 
 
 def _warnings(recipe: Recipe, packages: Iterable[PipPackage], files: str) -> list[str]:
-    if not (names := sorted({package.name for package in packages if _is_private(recipe, package)})):
+    sources = {package.name: package.index for package in packages if _is_private(recipe, package)}
+    # One of the sources may be a mirror of PyPI. That is likely to have the most packages, so those come last.
+    sizes = Counter(sources.values())
+    if not (names := sorted(sources, key=lambda name: (sizes[sources[name]], name))):
         return []
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return [

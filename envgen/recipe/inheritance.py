@@ -20,6 +20,7 @@ from envgen.model.versions import series
 from envgen.recipe.pypi_names import pypi_names
 
 PRIORITY_ORDER = ("channels", "indexes", "find_links")
+_SUPPORTED_PYTHON = CondaSpec("python", ">=3.5")
 _HALVES = ("conda", "pip")
 _REPLACED_WHOLE = ("platforms", "channels")
 # Recipe keys that stand for a Conda package.
@@ -50,9 +51,9 @@ def _replaces(child: Requirement, parent: Requirement) -> bool:
         return True
     frameworks = catalog.frameworks().values()
     if isinstance(child, CondaSpec):
-        # Not every Conda package of a framework is the whole of it: jaxlib does not replace jax.
+        # Not every Conda package is the whole: jaxlib does not replace jax, nor dask-core dask[distributed].
         return isinstance(parent, PipSpec) and (
-            pypi_names().are_same(child.name, parent.name)
+            (pypi_names().are_same(child.name, parent.name) and (_name(child) == parent.name or not parent.extras))
             or any(f.distribution(pypi_names().of(child.name)) and f.distribution(parent.name) for f in frameworks)
         )
     if isinstance(parent, CondaSpec):
@@ -134,15 +135,14 @@ def _selectors(chosen: set[str], platforms: Sequence[str]) -> Iterator[str]:
             yield selector
 
 
-def _remainder(entry: _Entry, platforms: Sequence[str], python: str) -> list[AnyRequest]:
+def _remainder(entry: _Entry, platforms: Sequence[str], python: Sequence[CondaSpec]) -> list[AnyRequest]:
     request = entry.request
     if not entry.replacements:
         return [request]
     if any(new.only in ("", request.only) and _marker(new) in ("", _marker(request)) for new in entry.replacements):
         return []
     pythons = markers.pythons_to_try(map(_marker, (request, *entry.replacements)))
-    if python:
-        allowed = matchspec.with_version("python", python)
+    for allowed in python:
         pythons = [each for each in pythons if conda_specs.allows_series(allowed, series(each))] or pythons
     left = {platform: _left_on(entry, platform, pythons) for platform in filter(request.on, platforms)}
     if all(each == request for each in left.values()):
@@ -156,6 +156,10 @@ def _remainder(entry: _Entry, platforms: Sequence[str], python: str) -> list[Any
 
 def resolved(fields: dict[str, Any]) -> dict[str, Any]:
     """The fields of a `Recipe`, with each inherited entry limited to where nothing replaces it."""
-    platforms, python = fields.get("platforms") or list(PLATFORMS), fields.get("python", "")
+    platforms = fields.get("platforms") or list(PLATFORMS)
+    listed = (entry.request for entry in fields["conda"] if not (entry.replacements or entry.request.only))
+    python = [request.spec for request in listed if request.spec.name == "python"]
+    python += [matchspec.with_version("python", fields["python"])] if fields.get("python") else []
+    python.append(_SUPPORTED_PYTHON)
     left = {half: [each for entry in fields[half] for each in _remainder(entry, platforms, python)] for half in _HALVES}
     return {**fields, **left}

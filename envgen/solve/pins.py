@@ -93,13 +93,15 @@ def _on_another_python(failed: JointSolve, error: Unsolvable) -> JointSolution:
     limits = [*failed.preferences.conda_constraints, CondaSpec("python", f">=3.{_OLDEST_PYTHON}")]
     while solve.first_python and not solve.hopeless and not isinstance(error.reason, GaveUp):
         # A search covers the earlier patch releases of its Python.
-        limits.append(CondaSpec("python", f"<{series(solve.first_python)}.0a0|>{solve.first_python}"))
+        tried = solve.first_python
+        limits.append(CondaSpec("python", f"<{series(tried)}.0a0|>{tried}"))
         others = dataclasses.replace(
             failed.preferences, conda_constraints=tuple(limits), may_step_down=False, explain=False
         )
         solve = JointSolve(solver, spec, others)
         if not solver.channels.is_solvable(solve.problem):
             break
+        solver.context.report.note(f"no solution on Python {series(tried)}; trying another, since `python` allows it")
         try:
             solved = solve.run()
         except EnvgenError as other:

@@ -56,3 +56,9 @@ def test_find_links_has_the_same_risk_unless_the_pin_is_a_local_version(project,
 def test_no_warning_where_nothing_can_be_shadowed(project, private, lines):
     assert warnings(project.lock(f"pip: [{lines.format(private.url)}]")) == []
     assert exported(project, "environment") == []
+
+
+def test_a_private_index_beside_a_named_public_one(project, registry, private):
+    registry.wheel("also-public", "1.0")
+    indexes = f"--index-url {registry.url}/simple, --extra-index-url {private.url}/simple"
+    assert f"{WARNING} ours, " in warnings(project.lock(f"pip: [{indexes}, ours, public, also-public]"))[0]

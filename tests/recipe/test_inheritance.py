@@ -113,3 +113,13 @@ def test_everywhere_the_last_entry_that_applies_is_the_only_one(inherit, entries
     alone, merged = [inherit(text) for text in texts], inherit(*texts)
     for where in itertools.product(PLATFORMS, ["3.9.1", "3.9.7", "3.10.0", "3.11.0", "3.11.3", "3.12.4", "3.12.5"]):
         assert asked(merged, *where) == [line for recipe in alone for line in asked(recipe, *where)][-1:]
+
+
+@pytest.mark.parametrize(("python", "marker"), [("python=3.8, ", "3.7"), ("", "3")])
+def test_a_marker_that_holds_for_every_possible_python_replaces_condas_entry(inherit, python, marker):
+    recipe = inherit(f"conda: [{python}b=1]", f"pip: ['b==2 ; python_version >= \"{marker}\"']")
+    assert [each for each in asked(recipe) if " b=" in each] == ["pip b==2"]
+
+
+def test_a_conda_package_of_another_name_leaves_the_parents_extras(inherit):
+    assert asked(inherit("pip: ['dask[distributed]']", "conda: [dask-core]"))[-1] == "pip dask[distributed]"
