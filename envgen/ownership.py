@@ -7,12 +7,13 @@ told whether a file was changed, a copy is kept (`back_up`). `--force` turns bot
 from __future__ import annotations
 
 import enum
+import os
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from envgen.errors import InputError
-from envgen.files import atomic_path, display_path, sha256_of, write_text
+from envgen.files import atomic_path, digest, display_path, sha256_of, write_text
 from envgen.local_context import LocalContext
 
 _MAX_NAMED = 10
@@ -24,8 +25,10 @@ class Reason(enum.Enum):
     NOT_WRITTEN = "holds something that envgen did not write"
     EDITED = "has been changed since envgen wrote it"
     INPUT = "is read by a recipe"
+    LINK = "is a link of yours, through which a package would be written"
     UNCOMMITTED = "has uncommitted changes"
     UNPUSHED = "has commits that are not pushed"
+    WORKTREES = "has other worktrees that need it"
     UNREADABLE_CHECKOUT = "is a checkout that git cannot read"
 
 
@@ -39,12 +42,13 @@ def stop_for(context: LocalContext, found: Mapping[Path, Reason], advice: str) -
     raise InputError("\n       ".join(lines), f"{advice}; --force goes ahead anyway")
 
 
-def back_up(context: LocalContext, paths: Iterable[Path], *, source: Path | None = None) -> None:
-    """Copy files into the project's `.envgen/.backups/`, and say so. `source` holds one that is gone already."""
+def back_up(context: LocalContext, paths: Iterable[Path]) -> None:
+    """Copy files and links into the project's `.envgen/.backups/`, and say so."""
     folder = context.project.root / ".envgen" / ".backups"
     for path in () if context.force else paths:
-        copy = folder / f"{sha256_of(source or path)[:8]}-{path.name}"
+        content = digest(os.readlink(path)) if path.is_symlink() else sha256_of(path)
+        copy = folder / f"{content[:8]}-{path.name[-100:]}"
         write_text(folder / ".gitignore", "*\n")
         with atomic_path(copy) as scratch:
-            shutil.copyfile(source or path, scratch)
-        context.report.warn(f"{display_path(path)} may have held changes of yours; a copy is in {display_path(copy)}")
+            shutil.copyfile(path, scratch, follow_symlinks=False)
+        context.report.warn(f"{display_path(path)} may hold changes of yours, so a copy is in {display_path(copy)}")

@@ -193,3 +193,20 @@ def test_exports_of_the_release_are_exported_over(project, registry, released):
     assert "tool==2.0" in (project.root / "out/requirements").read_text()
     assert (project.root / "out/docker/train.py").read_text() == "mine"
     assert next(project.root.glob(".envgen/.backups/*-Dockerfile")).read_text() == "edited"
+
+
+def test_only_the_users_work_stops_the_removal_of_an_environment_of_the_release(project, registry, released):
+    registry.conda("scripted", "1", files={"bin/.scripted-post-link.sh": ': > "$PREFIX/loaders.cache"'})
+    locked = project.commit(write_files(project.root / "ext", source_files("ext", "1.0")))
+    project.git("commit", "-q", "--allow-empty", "-m", "later", cwd="ext")
+    project.git("branch", "master", cwd="ext")
+    project.recipe(f"conda: [scripted]\npip: ['-e git+{(project.root / 'ext').as_uri()}@{locked}#egg=ext']\n")
+    released("lock")
+    for prefix in ("untouched", "worked-in"):
+        released("restore", "--prefix", prefix)
+        project("restore", "--prefix", prefix)
+    project("remove", "--prefix", "untouched")
+    checkout = next(project.root.glob("worked-in/src/*"))
+    project.git("commit", "-q", "--allow-empty", "-m", "on a detached HEAD", cwd=checkout)
+    project.git("checkout", "-q", locked, cwd=checkout)
+    assert "not pushed" in project("remove", "--prefix", "worked-in", code=2).err

@@ -24,10 +24,12 @@ def _listed(folder: Path) -> dict[str, str]:
 
 
 def _unlisted_export(context: Context, folder: Path, new: dict[str, str]) -> dict[str, str]:
-    """What an export with no list must have written. Its top-level files are the ones that people edit."""
+    """What an export with no list must have written. Those that change are copied, but for envgen's own code."""
     present = folders.hashes_in(folder)
     found = {name: sha256 for name, sha256 in present.items() if name in new or name.startswith("tool/envgen/")}
-    ownership.back_up(context, [folder / name for name in found if "/" not in name and found[name] != new[name]])
+    ownership.back_up(
+        context, [folder / name for name in found if not name.startswith("tool/envgen/") and found[name] != new[name]]
+    )
     return found
 
 

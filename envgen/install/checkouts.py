@@ -12,6 +12,7 @@ from envgen import folders
 from envgen.context import Context
 from envgen.errors import EnvgenError
 from envgen.files import write_text
+from envgen.formats.requirements import split_git
 from envgen.model.packages import PipPackage
 from envgen.ownership import Reason
 from envgen.sources.git import Repository, environment_for_git
@@ -19,6 +20,8 @@ from envgen.sources.source_trees import source_tree
 
 # What the builds left in a checkout.
 _BUILT = ".git/envgen-built.json"
+# The commits and tags that it had when it was made.
+_UPSTREAM = ".git/envgen-upstream"
 _REGENERATED = re.compile(r"(^|/)(__pycache__|\.pytest_cache|[^/]+\.egg-info)/|\.pyc$")
 
 
@@ -57,6 +60,17 @@ def _built(folder: Path) -> dict[str, str]:
         return {}
 
 
+def _start_branch(context: Context, folder: Path, package: PipPackage) -> None:
+    """Commits on a detached HEAD are easily lost. A branch of the repository that has the commit is preferred."""
+    options = ("--format=%(refname:lstrip=3)", "--contains", package.commit, "refs/remotes/origin")
+    having = _git(context, folder, "for-each-ref", *options).split()
+    if branch := next((each for each in (split_git(package.location)[1], "main", "master") if each in having), ""):
+        _git(context, folder, "checkout", "-q", "-B", branch, package.commit)
+        _git(context, folder, "branch", "-q", f"--set-upstream-to=origin/{branch}")
+    else:
+        _git(context, folder, "checkout", "-q", "-B", f"locked-{package.commit[:12]}", package.commit)
+
+
 @contextlib.contextmanager
 def building_in(context: Context, prefix: Path, package: PipPackage) -> Iterator[Path]:
     """Yield the checkout, made if need be, and note which files the block leaves in it."""
@@ -64,6 +78,8 @@ def building_in(context: Context, prefix: Path, package: PipPackage) -> Iterator
     if not folder.exists():
         with folders.scratch_beside(folder) as scratch:
             source_tree(context.sources, package, scratch / "source")
+            _start_branch(context, scratch / "source", package)
+            write_text(scratch / "source" / _UPSTREAM, _git(context, scratch / "source", "rev-parse", "--all"))
             (scratch / "source").rename(folder)
     built, before = _built(folder), _local_files(context, folder)
     try:
@@ -90,12 +106,32 @@ def correct_origin(context: Context, prefix: Path, package: PipPackage) -> None:
         _git(context, folder, "remote", "add", "--", "origin", Repository(context.sources, package.location).origin)
 
 
+def _has_unpushed_commits(context: Context, folder: Path) -> bool:
+    if (folder / _UPSTREAM).is_file():
+        upstream = (folder / _UPSTREAM).read_text("ascii", "ignore").split()
+        own = ["--exclude=refs/remotes/*", "--all"]
+    else:
+        # Of an older release, on a detached HEAD. The first entry of its reflog is the clone.
+        visited = _git(context, folder, "rev-list", "--walk-reflogs", "HEAD").split()
+        upstream = ["--tags", *visited[-1:]]
+        own = [*visited, "--exclude=refs/remotes/*", "--all"]
+    pushed = [folder.name[-12:], *upstream, *([] if _origin_is_the_cache(context, folder) else ["--remotes"])]
+    in_submodules = "git rev-list -1 --branches --not --remotes"
+    return bool(
+        _git(context, folder, "rev-list", "-1", "--ignore-missing", *own, "--not", *pushed)
+        or _git(context, folder, "submodule", "foreach", "-q", "--recursive", in_submodules)
+    )
+
+
 def unsaved_work(context: Context, folder: Path) -> dict[Path, Reason]:
     try:
         built = _built(folder)
         local = [name for name, found in _local_files(context, folder).items() if built.get(name) != found]
-        pushed = [folder.name[-12:], *([] if _origin_is_the_cache(context, folder) else ["--remotes"])]
-        unpushed = _git(context, folder, "rev-list", "-1", "HEAD", "--branches", "--glob=refs/stash*", "--not", *pushed)
+        found = {folder / name: Reason.UNCOMMITTED for name in local}
+        if _has_unpushed_commits(context, folder):
+            found[folder] = Reason.UNPUSHED
+        elif any(folder.glob(".git/worktrees/*")):
+            found[folder] = Reason.WORKTREES
     except EnvgenError:
         return {folder: Reason.UNREADABLE_CHECKOUT}
-    return {folder / name: Reason.UNCOMMITTED for name in local} | ({folder: Reason.UNPUSHED} if unpushed else {})
+    return found

@@ -22,7 +22,11 @@ def _by_folder(prefix: Path, paths: Iterable[str]) -> dict[str, set[str]]:
     for path in paths:
         folder, name = os.path.split(os.path.normpath(path))
         names[folder].add(name)
-    return {folder: inside for folder, inside in names.items() if (prefix / folder).resolve().is_relative_to(prefix)}
+    return {folder: held for folder, held in names.items() if (prefix / folder).resolve().is_relative_to(prefix)}
+
+
+def inside(prefix: Path, paths: Iterable[str]) -> list[str]:
+    return [os.path.join(folder, name) for folder, names in _by_folder(prefix, paths).items() for name in names]
 
 
 def delete_files(prefix: Path, paths: Collection[str]) -> None:

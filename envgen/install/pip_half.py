@@ -12,7 +12,7 @@ from envgen.context import Context
 from envgen.errors import EnvgenError
 from envgen.files import digest
 from envgen.formats.requirements import fragment
-from envgen.install import building, checkouts, cuda_tree, fetching, leftovers, overlay, shared_files
+from envgen.install import building, checkouts, cuda_tree, fetching, leftovers, overlay, prefix_files, shared_files
 from envgen.install.contents import Contents, Distribution
 from envgen.install.outdated_builds import variables_digest
 from envgen.install.restore_plan import RestoreRequest
@@ -68,7 +68,9 @@ class PipHalf:
 
     def _add(self, packages: Sequence[PipPackage], *, unpack_again: bool) -> None:
         wheels = [self._wheel(package) for package in packages]
-        leftovers.announce(self.request.prefix, [path for wheel in wheels for path in wheel.files])
+        paths = [path for wheel in wheels for path in wheel.files]
+        prefix_files.protect(self.context, self.request.prefix, paths)
+        leftovers.announce(self.request.prefix, paths)
         installed = overlay.install(self.context, self._target(), wheels, unpack_again=unpack_again)
         added = {each.name: each for each in installed}
         for package in packages:

@@ -7,20 +7,25 @@ import functools
 import json
 import os
 import re
+import stat
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from envgen import ownership
+from envgen.context import Context
 from envgen.files import sha256_of, write_text
 from envgen.install import checkouts, leftovers, stamp
 from envgen.install.contents import Contents
 from envgen.install.stamp import STATE_DIR
+from envgen.ownership import Reason
 
 _SCRIPT_OUTPUT = f"{STATE_DIR}/script-output"
 # What no package lists, though envgen, an installer or Python writes it.
 _UNLISTED = re.compile(
-    r"\.gitignore|\.lock|\.guard|\.messages\.txt|CACHEDIR\.TAG|bin/in-env(-python)?|etc/conda/[^/]+/~envgen\.\w+"
+    r"\.gitignore|\.lock|\.guard|\.messages\.txt|CACHEDIR\.TAG|(sym|hard|ref)test_[\w-]+"
+    r"|bin/in-env(-python)?|etc/conda/[^/]+/~envgen\.\w+"
     r"|(conda-meta|__clobbers__|share/envgen|var/cache)/.*"
     r"|lib/python[^/]+/site-packages/([^/]+\.(dist-info|egg-info|egg-link|egg)(/.*)?|easy-install\.pth)"
     r"|lib/python[^/]+/site-packages/(00-envgen\.pth|_envgen_startup/.*)"
@@ -77,7 +82,7 @@ def noting_script_output(prefix: Path) -> Iterator[None]:
 
 class _Listing(NamedTuple):
     sha256: str
-    record: Path
+    written_at: int
 
 
 class InstalledFiles:
@@ -92,8 +97,9 @@ class InstalledFiles:
         records = [(record.path, record.files) for record in contents.conda.values()]
         records += [(present.path / "RECORD", present.files) for present in contents.overlay]
         for record, files in records:
+            written_at = record.stat().st_mtime_ns if record.is_file() else 0
             for name, sha256 in files.items():
-                found[name].append(_Listing(sha256, record))
+                found[name].append(_Listing(sha256, written_at))
         return dict(found)
 
     @functools.cached_property
@@ -112,12 +118,35 @@ class InstalledFiles:
         return self.is_recorded(name) or name in self._announced
 
     def is_edited(self, name: str) -> bool:
-        """Only a file that is newer than its package's record is hashed."""
+        """A file that is still a hard link into the cache, and older than its package's record, is not hashed."""
         listings, path = self._listings.get(name, []), self._root / name
         if not listings or not all(each.sha256 for each in listings) or _UNLISTED.fullmatch(name):
             return False
-        modified = path.lstat().st_mtime_ns
-        if path.is_symlink() or any(each.record.stat().st_mtime_ns >= modified for each in listings):
+        found = path.lstat()
+        if not stat.S_ISREG(found.st_mode) or name in self._stamp.scripted:
             return False
-        accepted = {self._stamp.as_shipped.get(name), *(each.sha256 for each in listings)}
-        return name not in self._stamp.scripted and sha256_of(path) not in accepted
+        if found.st_nlink > 1 and any(each.written_at >= found.st_mtime_ns for each in listings):
+            return False
+        return sha256_of(path) not in {self._stamp.as_shipped.get(name), *(each.sha256 for each in listings)}
+
+
+def protect(context: Context, prefix: Path, paths: Iterable[str]) -> None:
+    """Before packages' paths are written or deleted: copy what the user has there, and stop at a link on the way."""
+    by_folder = defaultdict(list)
+    for path in paths:
+        by_folder[path.rpartition("/")[0]].append(path)
+    folders = [folder for folder in by_folder if os.path.isdir(f"{prefix}/{folder}")]
+    on_the_way = set()
+    for folder in by_folder:
+        while folder and folder not in on_the_way:
+            on_the_way.add(folder)
+            folder = folder.rpartition("/")[0]
+    installed, made_by_scripts = InstalledFiles(prefix, prefix), script_output(prefix)
+
+    def is_added(name: str) -> bool:
+        return name not in made_by_scripts and not installed.is_installed(name)
+
+    links = [name for name in on_the_way if os.path.islink(f"{prefix}/{name}") and is_added(name)]
+    ownership.stop_for(context, {prefix / name: Reason.LINK for name in links}, "remove the link")
+    present = (name for folder in folders for name in by_folder[folder] if os.path.isfile(f"{prefix}/{name}"))
+    ownership.back_up(context, (prefix / name for name in present if is_added(name) or installed.is_edited(name)))

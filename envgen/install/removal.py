@@ -9,11 +9,13 @@ from envgen import interrupts, ownership
 from envgen.context import Context
 from envgen.files import delete
 from envgen.install import checkouts, prefix_files, transaction
+from envgen.install.contents import Contents
 from envgen.install.stamp import STATE_DIR
 from envgen.ownership import Reason
 
 # They hold the records. If a kill leaves other folders behind, it is still known whose their files are.
 _LAST = {"lib": 1, "conda-meta": 2}
+_LINKING_SECONDS = 120
 
 
 def _by_folder(users: list[str], others: list[str]) -> set[Path]:
@@ -23,18 +25,34 @@ def _by_folder(users: list[str], others: list[str]) -> set[Path]:
     return {next(each for each in (*reversed(path.parents), path) if each not in shared) for path in map(Path, users)}
 
 
+def _link_script_times(prefix: Path) -> list[float]:
+    """When each package with a link script was installed. Its record is rewritten once the scripts have run."""
+    records = Contents(prefix).conda.values()
+    return [each.path.stat().st_mtime for each in records if f"bin/.{each.name}-post-link.sh" in each.paths]
+
+
 def _protect(context: Context, prefix: Path) -> None:
     installed, script_output = prefix_files.InstalledFiles(prefix, prefix), prefix_files.script_output(prefix)
-    names = prefix_files.scan(prefix).files
-    users = {name for name in names if name not in script_output and not installed.is_installed(name)}
-    others = [name for name in names if name not in users]
-    others += [str(folder.relative_to(prefix)) for folder in checkouts.in_prefix(prefix)]
-    found = {prefix / path: Reason.NOT_WRITTEN for path in _by_folder(sorted(users), others)}
-    for folder in checkouts.in_prefix(prefix):
+    files = prefix_files.scan(prefix).files
+    added = {name for name in files if name not in script_output and not installed.is_installed(name)}
+    # A link holds no work, and older releases did not note what link scripts made. Copies of these will do.
+    times = _link_script_times(prefix) if added else []
+    copied = {
+        name
+        for name in added
+        if isinstance(files[name], str)
+        or any(0 <= time - (prefix / name).stat().st_mtime < _LINKING_SECONDS for time in times)
+    }
+    users = added - copied
+    others = [name for name in files if name not in users]
+    in_src = checkouts.in_prefix(prefix)
+    named = _by_folder(sorted(users), [*others, *(str(folder.relative_to(prefix)) for folder in in_src)])
+    found = {prefix / path: Reason.NOT_WRITTEN for path in named}
+    for folder in in_src:
         found |= checkouts.unsaved_work(context, folder)
     ownership.stop_for(context, found, "nothing was removed. Push or move what you want to keep")
     # Damage looks like an edit, and must not stand in the way of starting afresh.
-    ownership.back_up(context, [prefix / name for name in others if installed.is_edited(name)])
+    ownership.back_up(context, [prefix / name for name in others if name in copied or installed.is_edited(name)])
 
 
 def remove(context: Context, prefix: Path) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from envgen.backends.rattler.linker import LinkFailed
 from envgen.context import Context
@@ -40,9 +41,11 @@ def interpreter(context: Context, request: RestoreRequest) -> Interpreter:
     return Interpreter(prefix, prefix, python.version, env, identity, request.run_code, python.site_packages)
 
 
-def _install_conda(context: Context, request: RestoreRequest, plan: RestorePlan) -> tuple[Contents, list[str]]:
+def _install_conda(
+    context: Context, request: RestoreRequest, plan: RestorePlan, paths: Sequence[str]
+) -> tuple[Contents, list[str]]:
     """Also returns the files that link scripts changed. Any other file of a wrong size shows a damaged cache."""
-    prefix, python = request.prefix, request.solution.python
+    prefix = request.prefix
 
     def link(packages: Sequence[CondaPackage], *, unpack_again: bool) -> tuple[Contents, dict[str, list[str]]]:
         checked = conda_half.link(
@@ -52,8 +55,6 @@ def _install_conda(context: Context, request: RestoreRequest, plan: RestorePlan)
         doubtful = [each.name for each in plan.conda if has_scripts or each.name not in checked]
         return linked, {name: integrity.wrong_sizes(prefix, linked.conda[name]) for name in doubtful}
 
-    site = site_folder(python.version, python.site_packages)
-    paths = [path for package in plan.conda for path in conda_half.paths_of(context, package, site)]
     has_scripts = any(path.endswith("link.sh") for path in paths)
     leftovers.announce(prefix, paths)
     context.report.step(f"Linking {count(len(plan.conda), 'Conda package')}")
@@ -72,12 +73,28 @@ def _install_conda(context: Context, request: RestoreRequest, plan: RestorePlan)
     return linked, [path for paths in changed.values() for path in paths]
 
 
-def _apply(
-    context: Context, request: RestoreRequest, plan: RestorePlan, contents: Contents, before: stamp.Stamp
-) -> stamp.Stamp:
-    prefix, solution = request.prefix, request.solution
+class _Paths(NamedTuple):
+    """What a plan does to files, as far as that is known before the wheels are built."""
+
+    linked: list[str]
+    unlinked: set[str]
+    uninstalled: set[str]
+
+
+def _paths_of(context: Context, request: RestoreRequest, plan: RestorePlan, contents: Contents) -> _Paths:
+    site = site_folder(request.solution.python.version, request.solution.python.site_packages)
     outgoing = {*plan.conda_out, *(package.name for package in plan.conda)} & contents.conda.keys()
-    unlinked = {path for name in outgoing for path in contents.conda[name].files}
+    return _Paths(
+        [path for package in plan.conda for path in conda_half.paths_of(context, package, site)],
+        {path for name in outgoing for path in contents.conda[name].files},
+        {path for installed in plan.pip_out for path in installed.recorded},
+    )
+
+
+def _apply(
+    context: Context, request: RestoreRequest, plan: RestorePlan, paths: _Paths, contents: Contents, before: stamp.Stamp
+) -> stamp.Stamp:
+    prefix, solution, unlinked = request.prefix, request.solution, paths.unlinked
     scripted = [path for path in before.scripted if path not in unlinked]
     if not (prefix / ".gitignore").exists():
         write_text(prefix / ".gitignore", "*\n")
@@ -90,13 +107,12 @@ def _apply(
     leftovers.forget_announced(prefix)
     if plan.conda or plan.conda_out:
         with prefix_files.noting_script_output(prefix):
-            contents, changed = _install_conda(context, request, plan)
+            contents, changed = _install_conda(context, request, plan, paths.linked)
         scripted += changed
         if unlinked:
             leftovers.tidy(prefix, unlinked - contents.conda_files.keys(), keep=contents.conda_files)
     activation.write_scripts(prefix, request.variables, solution.activation)
-    removed = {path for installed in plan.pip_out for path in installed.recorded}
-    as_shipped = {path: sha256 for path, sha256 in before.as_shipped.items() if path not in removed}
+    as_shipped = {path: sha256 for path, sha256 in before.as_shipped.items() if path not in paths.uninstalled}
     half = pip_half.PipHalf(context, request, contents, lambda: interpreter(context, request), as_shipped)
     if not plan.is_empty:
         half.install(plan.pip)
@@ -155,6 +171,10 @@ def restore(context: Context, request: RestoreRequest) -> RestorePlan:
         plan = _prepare(context, request, contents)
         for difference in plan.differences:
             context.log.info(str(difference))
+        paths = _paths_of(context, request, plan, contents)
+        # A wheel's file is never deleted through a link that leads out of the prefix.
+        inside = leftovers.inside(request.prefix, paths.uninstalled)
+        prefix_files.protect(context, request.prefix, {*paths.linked, *paths.unlinked, *inside})
         with transaction.changing(context, request.prefix, keep_copy=not plan.is_empty):
-            stamp.write(request.prefix, _apply(context, request, plan, contents, before))
+            stamp.write(request.prefix, _apply(context, request, plan, paths, contents, before))
     return plan

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import filecmp
 import os
 import shutil
 import stat
@@ -64,7 +63,9 @@ def _take_out_new_files(context: Context, prefix: Path, copy: Path, now: Tree, t
             # It is the user's, but the old environment needs its place.
             leaving.append(name)
             users.append(name)
-    ownership.back_up(context, [prefix / name for name in users if not (prefix / name).is_symlink()])
+    ownership.back_up(
+        context, [prefix / name for name in users if (prefix / name).is_symlink() or (prefix / name).is_file()]
+    )
     # Records go last, so that the run after a kill still knows whose the other files are.
     for name in sorted(leaving, key=_is_record):
         _make_writable((prefix / name).parent)
@@ -88,20 +89,6 @@ def put_back(context: Context, prefix: Path, copy: Path) -> None:
             _link(name, then.files[name], copy, prefix)
     for name in missing_folders:
         shutil.copymode(copy / name, prefix / name)
-
-
-def back_up_replaced(context: Context, prefix: Path, copy: Path) -> None:
-    """After a restore has succeeded: keep each file of the user's, and each edit, that it replaced or removed."""
-    now, then = prefix_files.scan(prefix), prefix_files.scan(copy)
-    installed, installed_then = InstalledFiles(prefix, prefix), InstalledFiles(prefix, copy)
-    script_output = prefix_files.script_output(prefix)
-    for name in _differing(then, now):
-        if isinstance(then.files[name], str) or name in script_output:
-            continue
-        was_installed = installed_then.is_recorded(name)
-        is_lost = installed_then.is_edited(name) if was_installed else installed.is_recorded(name)
-        if is_lost and not ((prefix / name).is_file() and filecmp.cmp(copy / name, prefix / name, shallow=False)):
-            ownership.back_up(context, [prefix / name], source=copy / name)
 
 
 def discard(copy: Path, trash: Path) -> None:

@@ -29,9 +29,7 @@ def _settle(context: Context, prefix: Path) -> None:
     """Undo a change that did not finish, and clear up after one that did."""
     state = prefix / STATE_DIR
     has_copy = (state / _KEPT).is_dir()
-    if has_copy and stamp.read(prefix).ready:
-        snapshot.back_up_replaced(context, prefix, state / _KEPT)
-    elif has_copy:
+    if has_copy and not stamp.read(prefix).ready:
         snapshot.put_back(context, prefix, state / _KEPT)
         (state / _KEPT_STAMP).replace(state / "stamp")
     elif (state / _RETURNING).is_dir():

@@ -249,4 +249,4 @@ def test_a_new_format_is_one_new_module(app, extended):
     assert "name-list" in app.spawn("export", "--help").out
     assert app.spawn("export", "--format", "name-list", "-o", "-").out.endswith("\nbuilt dep tool")
     app.spawn("export", "--format", "name-list", "-o", "names.txt")
-    assert (app.root / "names.txt").read_text() == "built dep tool"
+    assert (app.root / "names.txt").read_text().endswith("\nbuilt dep tool")

@@ -176,3 +176,47 @@ def test_repeated_signals_wait_for_the_linker(app, registry, number):
     assert names_in(app.prefix) == before
     app.lock_file.write_text(old)
     app("verify")
+
+
+@pytest.mark.parametrize("half", ["conda", "pip"])
+def test_no_package_is_written_through_a_link_of_the_users(project, registry, half):
+    for version in ("1", "2"):
+        registry.conda("pkg", version, files={f"{SITE}/pkg/core.py": version})
+        registry.wheel("pkg", version, files={"pkg/core.py": version})
+    project.create(f"{half}: [pkg==1]\n")
+    fork = (project.prefix / SITE / "pkg").rename(project.root / "fork")
+    save_as_an_editor_does(fork / "core.py", "mine")
+    (project.prefix / SITE / "pkg").symlink_to(fork)
+    project.lock(f"{half}: [pkg==2]\n")
+    assert "pkg is a link of yours" in project("restore", code=2).err
+    assert (fork / "core.py").read_text() == "mine"
+    assert (project.prefix / SITE / "pkg").is_symlink()
+    project("remove")
+    assert (fork / "core.py").read_text() == "mine"
+
+
+def test_an_edit_with_an_old_date_after_a_failed_first_restore_is_copied(app, registry, monkeypatch):
+    registry.sdist("fragile", "1.0", code="import os\nassert not os.environ.get('BREAK')")
+    app.lock("conda: [lib]\npip: [fragile]\n")
+    monkeypatch.setenv("BREAK", "1")
+    app("restore", code=1)
+    monkeypatch.delenv("BREAK")
+    save_as_an_editor_does(app.prefix / SITE / "lib.py", "patched")
+    os.utime(app.prefix / SITE / "lib.py", (0, 0))
+    app("restore")
+    assert backups(app) == ["patched"]
+
+
+def test_a_plain_push_works_and_a_tag_or_worktree_counts_as_work(app, checkout):
+    app.git("commit", "-q", "--allow-empty", "-m", "pushed", cwd=checkout)
+    app.git("push", "-q", cwd=checkout)
+    assert app.git("log", "-1", "--format=%s", "main", cwd="ext.git") == "pushed"
+    app.git("commit", "-q", "--allow-empty", "-m", "tagged", cwd=checkout)
+    app.git("tag", "my-fix", cwd=checkout)
+    app.git("reset", "-q", "--hard", "origin/main", cwd=checkout)
+    assert "not pushed" in app("remove", code=2).err
+    app.git("tag", "-d", "my-fix", cwd=checkout)
+    app.git("worktree", "add", "-q", "--detach", str(app.root / "second"), cwd=checkout)
+    assert "other worktrees" in app("remove", code=2).err
+    app.git("worktree", "remove", str(app.root / "second"), cwd=checkout)
+    app("remove")
