@@ -19,7 +19,7 @@ RECIPES = {
     "first": 'python: "3.11"\nconda: [numpy=1.26, scipy, h5py]\npip: [pillow==10.*, tqdm]\n',
     "second": 'python: "3.12"\nconda: [numpy=2, pandas]\npip: [pillow==11.*, rich]\n',
 }
-CHECK = "checks: ['import numpy, PIL.Image']\n"
+CHECK = "checks: [\"python -c 'import numpy, PIL.Image'\"]\n"
 
 
 def command(project, *arguments):
