@@ -178,6 +178,7 @@ def test_a_bundle_of_the_release_restores_with_an_empty_cache(old, released, reg
     assert (cluster.python(SHOW), registry.requests) == (SHOWN, [])
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="the release cannot export for Docker on this Python")
 def test_exports_of_the_release_are_exported_over(project, registry, released):
     for version in ("1.0", "2.0"):
         registry.wheel("tool", version)

@@ -101,7 +101,9 @@ def _copy_envgen(tool: Path) -> None:
     lines = []
     for needed in map(Requirement, importlib.metadata.requires("envgen") or ()):
         if needed.marker is None or needed.marker.evaluate({**markers.environment("linux-64", "3.12.0"), "extra": ""}):
-            lines.append(f"{needed.name}=={importlib.metadata.version(needed.name)}\n")
+            # One that the image's Python needs may not be installed for this one.
+            installed = next(iter(importlib.metadata.distributions(name=needed.name)), None)
+            lines.append(f"{needed.name}{f'=={installed.version}' if installed else needed.specifier}\n")
     write_text(tool / "requirements.txt", "".join(lines))
 
 

@@ -1,5 +1,7 @@
 """A framework that only some groups have."""
 
+import sys
+
 import pytest
 from registry import HOST
 
@@ -10,6 +12,7 @@ def checks(project):
     return {check["name"]: check["status"] for check in project("verify", "--json", code=None).json["checks"]}
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="PyTorch 2.9 has no wheels for this Python")
 @pytest.mark.parametrize("half", ["pip: [torch]", "conda: [pytorch]"])
 def test_a_framework_is_checked_only_once_its_group_is_installed(project, registry, half):
     registry.wheel("torch", "2.9.1")

@@ -163,6 +163,7 @@ def test_a_companion_is_bounded_only_where_it_is_there(project, registry, plan):
     assert "probability" not in (project.root / "locks/app/requirements.in").read_text()
     for name, version in (("torch", "2.2.2"), ("torchaudio", "2.2.2"), ("torchaudio", "2.11.0")):
         registry.wheel(name, version)
+    registry.conda("python", "3.11.0", subdir="linux-64")
     project.lock("platforms: [linux-64]\npip: [torch==2.2.2, torchaudio]\n")
     assert project.versions("linux-64")["torchaudio"] == "pip 2.2.2"
 

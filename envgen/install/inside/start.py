@@ -104,7 +104,8 @@ def leave_out_user_site() -> None:
         start = sys.path.index(os.path.abspath(site.USER_SITE))
         # A folder that the caller names in PYTHONPATH comes before the standard library, and stays.
         if os.path.dirname(own) in sys.path[:start]:
-            del sys.path[start : sys.path.index(own)]
+            # In a virtual environment it comes after.
+            del sys.path[start : max(sys.path.index(own), start + 1)]
     site.ENABLE_USER_SITE = False
 
 
