@@ -103,7 +103,7 @@ def leave_out_user_site() -> None:
     if site.USER_SITE and os.path.abspath(site.USER_SITE) in sys.path and own in sys.path:
         start = sys.path.index(os.path.abspath(site.USER_SITE))
         # A folder that the caller names in PYTHONPATH comes before the standard library, and stays.
-        if os.path.dirname(own) in sys.path[:start]:
+        if os.path.dirname(os.__file__) in sys.path[:start]:
             # In a virtual environment it comes after.
             del sys.path[start : max(sys.path.index(own), start + 1)]
     site.ENABLE_USER_SITE = False
