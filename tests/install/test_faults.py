@@ -49,7 +49,7 @@ def app(project, registry):
 def interruptions(project, number, *arguments, stride=1):
     """Yield after each run that was cut short, at ever later points, until one gets through."""
     for point in itertools.count(1, stride):
-        command = [sys.executable, "-c", SIGNAL_AT, str(point), str(number), *arguments]
+        command = [sys.executable, "-c", SIGNAL_AT, str(point), str(int(number)), *arguments]
         done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
         assert "Traceback" not in done.stderr
         assert UNEXPECTED not in done.stderr
