@@ -100,7 +100,8 @@ def conda_bytes(index, files, format="tar.bz2"):
         "info/paths.json": json.dumps({"paths_version": 1, "paths": paths}),
     }
     if index.get("noarch"):
-        info["info/link.json"] = json.dumps({"noarch": {"type": index["noarch"]}, "package_metadata_version": 1})
+        noarch = {"type": index["noarch"]} | {key: index[key] for key in ("entry_points",) if key in index}
+        info["info/link.json"] = json.dumps({"noarch": noarch, "package_metadata_version": 1})
     info["info/files"] = "\n".join(files)
     stem = "{name}-{version}-{build}".format(**index)
     if format == "tar.bz2":

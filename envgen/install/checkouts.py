@@ -41,12 +41,23 @@ def _git(context: Context, folder: Path, *arguments: str) -> str:
     return context.processes.output(command, f"git failed in {folder}", env=environment_for_git(context), cwd=folder)
 
 
+def _with_submodules(context: Context, folder: Path) -> list[Path]:
+    if not (folder / ".gitmodules").exists():
+        return [folder]
+    listed = _git(context, folder, "submodule", "foreach", "-q", "--recursive", 'printf "%s\\0" "$displaypath"')
+    return [folder, *(folder / name for name in listed.split("\0") if name)]
+
+
 def _local_files(context: Context, folder: Path) -> dict[str, str]:
     """Each changed, untracked or ignored file, with its size and time: a checkpoint is too large to hash."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored", "--ignore-submodules=none")
-    names = [row[3:] for row in _git(context, folder, "status", *options).split("\0") if row]
-    paths = {name: folder / name for name in names if not _REGENERATED.search(name)}
-    return {name: _version_of(path) for name, path in paths.items()}
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored", "--ignore-submodules=dirty")
+    paths = (
+        repository / row[3:]
+        for repository in _with_submodules(context, folder)
+        for row in _git(context, repository, "status", *options).split("\0")
+        if row and not _REGENERATED.search(row[3:])
+    )
+    return {str(path.relative_to(folder)): _version_of(path) for path in paths}
 
 
 def _version_of(path: Path) -> str:
@@ -79,7 +90,9 @@ def building_in(context: Context, prefix: Path, package: PipPackage) -> Iterator
         with folders.scratch_beside(folder) as scratch:
             source_tree(context.sources, package, scratch / "source")
             _start_branch(context, scratch / "source", package)
-            write_text(scratch / "source" / _UPSTREAM, _git(context, scratch / "source", "rev-parse", "--all"))
+            repositories = _with_submodules(context, scratch / "source")
+            commits = (_git(context, each, "rev-parse", "HEAD", "--all") for each in repositories)
+            write_text(scratch / "source" / _UPSTREAM, "".join(commits))
             (scratch / "source").rename(folder)
     built, before = _built(folder), _local_files(context, folder)
     try:
@@ -106,21 +119,18 @@ def correct_origin(context: Context, prefix: Path, package: PipPackage) -> None:
         _git(context, folder, "remote", "add", "--", "origin", Repository(context.sources, package.location).origin)
 
 
-def _has_unpushed_commits(context: Context, folder: Path) -> bool:
-    if (folder / _UPSTREAM).is_file():
+def _has_unpushed_commits(context: Context, folder: Path, repository: Path) -> bool:
+    """`repository` is the checkout or one of its submodules."""
+    visited = _git(context, repository, "rev-list", "--walk-reflogs", "HEAD").split()
+    if is_noted := (folder / _UPSTREAM).is_file():
         upstream = (folder / _UPSTREAM).read_text("ascii", "ignore").split()
-        own = ["--exclude=refs/remotes/*", "--all"]
     else:
-        # Of an older release, on a detached HEAD. The first entry of its reflog is the clone.
-        visited = _git(context, folder, "rev-list", "--walk-reflogs", "HEAD").split()
-        upstream = ["--tags", *visited[-1:]]
-        own = [*visited, "--exclude=refs/remotes/*", "--all"]
-    pushed = [folder.name[-12:], *upstream, *([] if _origin_is_the_cache(context, folder) else ["--remotes"])]
-    in_submodules = "git rev-list -1 --branches --not --remotes"
-    return bool(
-        _git(context, folder, "rev-list", "-1", "--ignore-missing", *own, "--not", *pushed)
-        or _git(context, folder, "submodule", "foreach", "-q", "--recursive", in_submodules)
-    )
+        # Older releases noted nothing. The first entry of the reflog is the clone.
+        upstream = [folder.name[-12:], "--tags", *visited[-1:]]
+    # Only where work starts on a detached HEAD does the reflog count. Elsewhere it holds amended commits.
+    own = [*([] if is_noted and repository == folder else visited), "--exclude=refs/remotes/*", "--all"]
+    pushed = [*upstream, *([] if _origin_is_the_cache(context, repository) else ["--remotes"])]
+    return bool(_git(context, repository, "rev-list", "-1", "--ignore-missing", *own, "--not", *pushed))
 
 
 def unsaved_work(context: Context, folder: Path) -> dict[Path, Reason]:
@@ -128,10 +138,11 @@ def unsaved_work(context: Context, folder: Path) -> dict[Path, Reason]:
         built = _built(folder)
         local = [name for name, found in _local_files(context, folder).items() if built.get(name) != found]
         found = {folder / name: Reason.UNCOMMITTED for name in local}
-        if _has_unpushed_commits(context, folder):
-            found[folder] = Reason.UNPUSHED
-        elif any(folder.glob(".git/worktrees/*")):
+        if any(folder.glob(".git/worktrees/*")):
             found[folder] = Reason.WORKTREES
+        for repository in _with_submodules(context, folder):
+            if _has_unpushed_commits(context, folder, repository):
+                found[repository] = Reason.UNPUSHED
     except EnvgenError:
         return {folder: Reason.UNREADABLE_CHECKOUT}
     return found

@@ -22,7 +22,8 @@ def _channel_url(context: Context, package: CondaPackage) -> str:
 
 def paths_of(context: Context, package: CondaPackage, site: str) -> list[str]:
     """Where in a prefix a cached package's files will go."""
-    paths = list(conda_listing.of(context, package).sizes)
+    listing = conda_listing.of(context, package)
+    paths = [*listing.sizes, *(f"bin/{name}" for name in listing.entry_points)]
     if package.noarch != "python":
         return paths
     places = {"site-packages": site, "python-scripts": "bin"}

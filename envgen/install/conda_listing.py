@@ -28,6 +28,8 @@ class Listing(NamedTuple):
     sizes: dict[str, int | None]
     # A digest of each file that tells rattler what to link, and how.
     instructions: dict[str, str]
+    # The commands that are written for a noarch package, which lists no file for them.
+    entry_points: list[str]
 
     def matches(self, copy: Path) -> bool:
         """Whether an unpacked copy is complete."""
@@ -36,6 +38,13 @@ class Listing(NamedTuple):
             if (found := size_of(f"{folder}/{path}")) < 0 or size not in (None, found):
                 return False
         return all(digest(_text(copy / path)) == known for path, known in self.instructions.items())
+
+
+def _entry_points(link_json: str) -> list[str]:
+    try:
+        return [entry.partition("=")[0].strip() for entry in json.loads(link_json)["noarch"]["entry_points"]]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return []
 
 
 def _read(context: Context, package: CondaPackage) -> Listing:
@@ -65,14 +74,15 @@ def _read(context: Context, package: CondaPackage) -> Listing:
         for path, entry in entries.items()
         if entry.get("path_type") != "directory"
     }
-    return Listing(sizes, {path: digest(text) for path, text in texts.items()})
+    digests = {path: digest(text) for path, text in texts.items()}
+    return Listing(sizes, digests, _entry_points(texts.get("info/link.json", "")))
 
 
 def of(context: Context, package: CondaPackage) -> Listing:
     """Refuses a path outside the prefix. rattler would follow it, and on an absolute one it aborts the process."""
-    if known := context.cache.get("conda-listing", package.sha256):
+    if known := context.cache.get("conda-contents", package.sha256):
         return Listing(*known)
     listing = _read(context, package)
     with contextlib.suppress(OSError):
-        context.cache.put(listing, "conda-listing", package.sha256)
+        context.cache.put(listing, "conda-contents", package.sha256)
     return listing

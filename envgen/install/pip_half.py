@@ -68,7 +68,7 @@ class PipHalf:
 
     def _add(self, packages: Sequence[PipPackage], *, unpack_again: bool) -> None:
         wheels = [self._wheel(package) for package in packages]
-        paths = [path for wheel in wheels for path in wheel.files]
+        paths = [path for wheel in wheels for path in (*wheel.files, *wheel.entry_points)]
         prefix_files.protect(self.context, self.request.prefix, paths)
         leftovers.announce(self.request.prefix, paths)
         installed = overlay.install(self.context, self._target(), wheels, unpack_again=unpack_again)
@@ -102,6 +102,7 @@ class PipHalf:
                 )
             fetching.fetch(self.context, [package])
             self._wheel(package)  # Its build may need it to be there.
+            prefix_files.protect(self.context, self.request.prefix, present.recorded)
             overlay.uninstall(present)
             # A second time, the fault is in the unpacked copy.
             self._add([package], unpack_again=package.name in tried)

@@ -7,13 +7,12 @@ import functools
 import json
 import os
 import re
-import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from envgen import ownership
+from envgen import interrupts, ownership
 from envgen.context import Context
 from envgen.files import sha256_of, write_text
 from envgen.install import checkouts, leftovers, stamp
@@ -73,10 +72,11 @@ def noting_script_output(prefix: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        if any(prefix.glob("bin/.*-link.sh")):
-            installed = InstalledFiles(prefix, prefix)
-            made = [name for name in scan(prefix).files if name not in before and not installed.is_installed(name)]
-            with contextlib.suppress(OSError):  # A full disk, which the linking has reported.
+        # A full disk has been reported by the linking.
+        with interrupts.deferred(), contextlib.suppress(OSError):
+            if any(prefix.glob("bin/.*-link.sh")):
+                installed = InstalledFiles(prefix, prefix)
+                made = [name for name in scan(prefix).files if name not in before and not installed.is_installed(name)]
                 write_text(prefix / _SCRIPT_OUTPUT, json.dumps(sorted(script_output(prefix).union(made))))
 
 
@@ -123,7 +123,7 @@ class InstalledFiles:
         if not listings or not all(each.sha256 for each in listings) or _UNLISTED.fullmatch(name):
             return False
         found = path.lstat()
-        if not stat.S_ISREG(found.st_mode) or name in self._stamp.scripted:
+        if name in self._stamp.scripted or not path.is_file():
             return False
         if found.st_nlink > 1 and any(each.written_at >= found.st_mtime_ns for each in listings):
             return False
@@ -148,5 +148,9 @@ def protect(context: Context, prefix: Path, paths: Iterable[str]) -> None:
 
     links = [name for name in on_the_way if os.path.islink(f"{prefix}/{name}") and is_added(name)]
     ownership.stop_for(context, {prefix / name: Reason.LINK for name in links}, "remove the link")
-    present = (name for folder in folders for name in by_folder[folder] if os.path.isfile(f"{prefix}/{name}"))
-    ownership.back_up(context, (prefix / name for name in present if is_added(name) or installed.is_edited(name)))
+    present = [name for folder in folders for name in by_folder[folder] if os.path.lexists(f"{prefix}/{name}")]
+    found = [prefix / name for name in leftovers.inside(prefix, present) if is_added(name) or installed.is_edited(name)]
+    ownership.back_up(context, [path for path in found if path.is_symlink() or path.is_file()])
+    # An installer would write through these.
+    for link in filter(Path.is_symlink, found):
+        link.unlink()

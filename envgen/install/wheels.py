@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import configparser
+import contextlib
 import csv
 import hashlib
 import zipfile
@@ -17,6 +19,15 @@ from envgen.install.integrity import size_of
 _REWRITTEN = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
 
 
+def _entry_points(archive: zipfile.ZipFile, info: str) -> list[str]:
+    """The commands that the installer writes. It also reports a malformed list."""
+    parser = configparser.RawConfigParser(delimiters="=", strict=False)
+    parser.optionxform = str  # type: ignore[assignment, method-assign]  # Keeps the letter case.
+    with contextlib.suppress(KeyError, configparser.Error):
+        parser.read_string(archive.read(f"{info}/entry_points.txt").decode("utf-8", "replace"))
+    return [f"bin/{name}" for kind in ("console_scripts", "gui_scripts") if kind in parser for name in parser[kind]]
+
+
 class Wheel:
     """`site` is the site-packages that it is for. That and all other paths are relative to the prefix."""
 
@@ -28,6 +39,7 @@ class Wheel:
                 tops = {member.filename.partition("/")[0] for member in members}
                 self.info = min((top for top in tops if top.endswith(".dist-info")), default="")
                 record = archive.read(f"{self.info}/RECORD").decode("utf-8", "replace")
+                self.entry_points = _entry_points(archive, self.info)
         except (zipfile.BadZipFile, KeyError) as error:
             raise EnvgenError(f"cannot install {path.name}: {error}", "choose another release of it") from None
         self._stated_sizes = {row[0]: row[2] for row in csv.reader(record.splitlines()) if len(row) == 3}

@@ -34,7 +34,9 @@ def _describe(solution: Solution) -> str:
     for stack in (stack for stack in solution.stacks if stack.manager != "system"):
         known = catalog.frameworks().get(stack.framework)
         device = f"CUDA {stack.cuda}" if stack.cuda else "the CPU"
-        parts.append(f"{known.title if known else stack.framework} {stack.version} on {device}")
+        groups = [group for package in solution.packages if package.name == stack.package for group in package.groups]
+        where = f" (with --group {' or '.join(groups)})" if groups else ""
+        parts.append(f"{known.title if known else stack.framework} {stack.version} on {device}{where}")
     return ", ".join(parts)
 
 

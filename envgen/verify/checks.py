@@ -238,7 +238,7 @@ def of_prefix(
     for stack in (stack for stack in solution.stacks if stack.cuda_from == "system"):
         checks.append(doctor.host_cuda(stack, machine, prefix / CUDA_TREE / "lib64"))
     if not frameworks:
-        checks.append(Check("framework", "skipped", "the lock has none that the catalog knows"))
+        checks.append(Check("framework", "skipped", "none that the catalog knows is installed"))
     return [*files.result(), *checks, *(_recipe_check(context, command, target) for command in recipe.checks)]
 
 

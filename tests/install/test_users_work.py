@@ -220,3 +220,46 @@ def test_a_plain_push_works_and_a_tag_or_worktree_counts_as_work(app, checkout):
     assert "other worktrees" in app("remove", code=2).err
     app.git("worktree", "remove", str(app.root / "second"), cwd=checkout)
     app("remove")
+
+
+@pytest.mark.parametrize("half", ["conda", "pip"])
+def test_an_entry_point_replaces_no_file_of_the_users(project, registry, half):
+    commands = ["linked = cli:main", "Plain = cli:main"]
+    registry.conda("cli", "1", ["python"], {"site-packages/cli.py": ""}, noarch="python", entry_points=commands)
+    registry.wheel("cli", "1", files={"cli-1.dist-info/entry_points.txt": "\n".join(["[console_scripts]", *commands])})
+    project.create("")
+    (project.prefix / "bin/linked").symlink_to(script := project.write("script", "my script"))
+    project.write(project.prefix / "bin/Plain", "my file")
+    project.create(f"{half}: [cli]\n")
+    assert "import main" in (project.prefix / "bin/linked").read_text()
+    assert script.read_text() == "my script"
+    assert backups(project) == ["my file", "my script"]
+
+
+def test_an_edit_is_copied_when_its_wheel_goes_in_again_for_a_shared_file(project, registry):
+    for name in ("abe", "zed"):
+        registry.wheel(name, "1", files={"tests/__init__.py": name, f"{name}.py": ""})
+    project.create("pip: [zed]\n")
+    save_as_an_editor_does(project.prefix / SITE / "zed.py", "mine")
+    project.create("pip: [abe, zed]\n")
+    assert backups(project) == ["mine"]
+
+
+def test_remove_looks_into_submodules(project, monkeypatch):
+    for name, value in (("COUNT", "1"), ("KEY_0", "protocol.file.allow"), ("VALUE_0", "always")):
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    project.commit(write_files(project.root / "sub", {".gitignore": "*.ckpt\n"}))
+    project.commit(write_files(project.root / "ext", source_files("ext", "1", code="open('sub/gen.h', 'w').close()")))
+    project.git("submodule", "add", "-q", (project.root / "sub").as_uri(), "sub", cwd="ext")
+    project.commit("ext")
+    project.create(f"pip: ['-e git+{(project.root / 'ext').as_uri()}#egg=ext']\n")
+    sub = next(project.prefix.glob("src/*/sub"))
+    assert (sub / "gen.h").exists()
+    project.write(sub / "model.ckpt", "mine")
+    assert "sub/model.ckpt has uncommitted changes" in project("remove", code=2).err
+    (sub / "model.ckpt").unlink()
+    project.git("commit", "-q", "--allow-empty", "-m", "mine", cwd=sub)
+    project.git("submodule", "update", "-q", cwd=sub.parent)
+    assert "sub has commits that are not pushed" in project("remove", code=2).err
+    project.git("push", "-q", "origin", "HEAD@{1}:refs/heads/idea", cwd=sub)
+    project("remove")

@@ -18,7 +18,7 @@ def test_a_framework_is_checked_only_once_its_group_is_installed(project, regist
     registry.wheel("torch", "2.9.1")
     registry.conda_python("pytorch", "2.9.1", dist="torch", build="cpu_0")
     project.recipe(f"cuda: none\ngroups: {{train: {{{half}}}}}")
-    project("create", "app")
+    assert "(with --group train)" in project("create", "app").out
     assert checks(project)["framework"] == "skipped"
     assert "the environment has no" in project("flags", "app", code=2).err
     project("restore", "--group", "train")
