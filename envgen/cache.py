@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from envgen.errors import EnvgenError
-from envgen.files import digest, read_chunks, sha256_of, write_text
+from envgen.files import digest, read_chunks, sha256_of, sizes_in, write_text
 
 _LAYOUT = "envgen-1"
 # These two folders keep their names, since older releases share the cache.
@@ -52,18 +52,6 @@ def _user() -> int:
 def _mark_checked(path: Path) -> None:
     # The time of access stays true, since that is what a cluster purges by.
     os.utime(path, (time.time(), _CHECKED))
-
-
-def _sizes(folder: Path) -> dict[str, int]:
-    """The size of every file, but for those that Python compiles as it runs."""
-    found = {}
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name != "__pycache__"]
-        inside = os.path.relpath(parent, folder)
-        for name in files:
-            with contextlib.suppress(FileNotFoundError):
-                found[f"{inside}/{name}"] = os.lstat(f"{parent}/{name}").st_size
-    return found
 
 
 class Cache:
@@ -147,11 +135,11 @@ class Cache:
 
     def mark_whole(self, folder: Path) -> None:
         """Remember which files a folder of the cache holds now."""
-        self.put(_sizes(folder), "sizes", folder.parent.name, folder.name)
+        self.put(sizes_in(folder), "sizes", folder.parent.name, folder.name)
 
     def is_whole(self, folder: Path, *, may_grow: bool = True) -> bool:
         """Whether every file that `mark_whole` saw is there with the same size."""
-        then, now = self.get("sizes", folder.parent.name, folder.name), _sizes(folder)
+        then, now = self.get("sizes", folder.parent.name, folder.name), sizes_in(folder)
         return bool(then) and (then.items() <= now.items() if may_grow else then == now)
 
     def file_path(self, sha256: str, name: str) -> Path:

@@ -67,6 +67,18 @@ def is_stream(path: Path) -> bool:
     return descriptor_of(path) is not None or (path.exists() and not path.is_file() and not path.is_dir())
 
 
+def sizes_in(folder: Path) -> dict[str, int]:
+    """The size of every file, but for those that Python compiles as it runs."""
+    found = {}
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        inside = os.path.relpath(parent, folder)
+        for name in files:
+            with contextlib.suppress(OSError):
+                found[f"{inside}/{name}"] = os.lstat(f"{parent}/{name}").st_size
+    return found
+
+
 def read_chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         while chunk := file.read(1 << 20):

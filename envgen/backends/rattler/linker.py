@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
 import functools
 import json
-import os
 import re
 import time
 from collections.abc import Collection, Sequence
@@ -23,7 +21,7 @@ from envgen.backends.rattler.calls import call, on_one_line
 from envgen.backends.rattler.specs import to_record
 from envgen.cache import Cache
 from envgen.errors import EnvgenError
-from envgen.files import write_text
+from envgen.files import sizes_in, write_text
 from envgen.model.packages import CondaPackage
 
 # There is a limit, since a job of the user's may be writing to the prefix too.
@@ -84,20 +82,11 @@ def _name_origin(path: Path, package: CondaPackage, channel: str) -> None:
     write_text(path, re.sub(r'"url": *"[^"]*"', lambda found: entry, text, count=1))
 
 
-def _sizes(prefix: Path) -> dict[str, int]:
-    found = {}
-    for folder, _, names in os.walk(prefix):
-        for name in names:
-            with contextlib.suppress(OSError):
-                found[f"{folder}/{name}"] = os.lstat(f"{folder}/{name}").st_size
-    return found
-
-
 def _wait_until_unchanged(prefix: Path) -> None:
     """rattler reports one package's failure while its threads still link others, and has no way to wait for them."""
     earlier: dict[str, int] | None = None
     for _ in range(_MAX_QUIET_CHECKS):
-        if (sizes := _sizes(prefix)) == earlier:
+        if (sizes := sizes_in(prefix)) == earlier:
             return
         earlier = sizes
         time.sleep(_QUIET_SECONDS)
