@@ -184,6 +184,8 @@ class Cache:
         if borrowed := self._borrowed.get((sha256, file)):
             return borrowed
         with contextlib.suppress(OSError):
+            # A claim takes the cache's lock, and there is nothing to claim of a file that is not there.
+            os.stat(os.path.join(self.root, "files", sha256, file))
             path = self.file_path(sha256, file)
             if path.stat().st_mtime == _CHECKED:
                 return path

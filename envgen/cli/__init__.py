@@ -123,7 +123,7 @@ def run(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     # A command makes objects by the hundred thousand and few cycles. By default, looking for those takes a tenth of it.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(1_000_000, 20, 100)
     for number in OS.stop_signals:
         if number == signal.SIGTERM or signal.getsignal(number) != signal.SIG_IGN:  # As SIGHUP is under nohup.
             signal.signal(number, _interrupt)

@@ -6,8 +6,7 @@ import functools
 import itertools
 import operator
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
@@ -17,12 +16,10 @@ from envgen.formats.simple_index import Link
 # A file with its version, wheel tag and build number.
 File = tuple[Version, Link, str, int]
 
-# Not `packaging.utils.parse_wheel_filename`, which takes eight times as long on a page of thousands of files.
-_WHEEL = re.compile(r"(?P<name>[^-]+)-(?P<version>[^-]+)(?:-(?P<build>\d+)[^-]*)?-(?P<tag>[^-]+-[^-]+-[^-]+)\.whl")
+# Not `packaging.utils.parse_wheel_filename`, which takes twenty times as long on a page of thousands of files.
+_WHEEL_ENDING = re.compile(r"(?:(?P<build>\d+)[^-]*-)?(?P<tag>[^-]+-[^-]+-[^-]+)\.whl")
 _SDIST = re.compile(r"(?P<name>.+?)-(?P<version>\d[^-]*(?:-[\w.]+)?)\.(?:tar\.gz|tgz|zip|tar\.bz2|tar\.xz)")
 _SAFE_FILE = re.compile(r"\w[\w.+!-]*", re.ASCII)
-
-_canonical = functools.lru_cache(maxsize=1 << 10)(canonicalize_name)
 
 
 @functools.lru_cache(maxsize=1 << 12)
@@ -33,48 +30,74 @@ def _version(text: str) -> Version | None:
         return None
 
 
-def files_of(name: str, links: Collection[Link]) -> Iterator[File]:
+def _version_of(name: str, project: str, version: str) -> Version | None:
+    """From the first two parts of a file's name. None if it is not this project's."""
+    is_its = canonicalize_name(project) == name and _SAFE_FILE.fullmatch(f"{project}-{version}")
+    return _version(version) if is_its else None
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _tag_and_build(ending: str) -> tuple[str, int] | None:
+    """From what follows the version. None if it is not a wheel's."""
+    found = _WHEEL_ENDING.fullmatch(ending)
+    return (found["tag"], int(found["build"] or 0)) if found and _SAFE_FILE.fullmatch(f"a-{ending}") else None
+
+
+def _sdist_version(name: str, file: str) -> Version | None:
+    if not ((sdist := _SDIST.fullmatch(file)) and _SAFE_FILE.fullmatch(file)):
+        return None
+    project, version = sdist.groups()
+    if canonicalize_name(project) != name:
+        stem = file[: sdist.end("version")]
+        project, version = stem[: len(name)], stem[len(name) + 1 :]
+    return _version_of(name, project, version)
+
+
+def files_of(name: str, links: Iterable[Link]) -> Iterator[File]:
+    version_of = functools.cache(functools.partial(_version_of, name))
     for link in links:
-        if wheel := _WHEEL.fullmatch(link.file):
-            project, version, build, tag = wheel.groups()
-        elif sdist := _SDIST.fullmatch(link.file):
-            project, version, build, tag = *sdist.groups(), "", ""
-            if _canonical(project) != name:
-                stem = link.file[: sdist.end("version")]
-                project, version = stem[: len(name)], stem[len(name) + 1 :]
-        else:
-            continue
-        if _canonical(project) == name and _SAFE_FILE.fullmatch(link.file) and (parsed := _version(version)):
-            yield parsed, link, tag, int(build) if build else 0
+        parts = link.file.split("-", 2)
+        if len(parts) == 3 and (wheel := _tag_and_build(parts[2])):
+            if version := version_of(parts[0], parts[1]):
+                yield version, link, wheel[0], wheel[1]
+        elif version := _sdist_version(name, link.file):
+            yield version, link, "", 0
 
 
-@dataclass(kw_only=True)
 class ProjectFiles:
     """A project's files on one page, and what holds for its releases on any machine."""
 
-    files: list[File] = field(default_factory=list)
-    is_compiled: bool = False
-    with_wheels: set[Version] = field(default_factory=set)
-    # The versions with a wheel that holds a native library and suits any Python.
-    with_library: set[Version] = field(default_factory=set)
-    # The versions that have a file which is not yanked.
-    not_yanked: set[Version] = field(default_factory=set)
-    # When each version's first file was uploaded. Empty where the index does not say.
-    uploads: dict[Version, str] = field(default_factory=dict)
+    def __init__(self, files: Iterable[File] = ()) -> None:
+        self.files = list(files)
 
-    @classmethod
-    def among(cls, name: str, links: Collection[Link]) -> ProjectFiles:
-        found = cls(files=list(files_of(name, links)))
-        for version, group in itertools.groupby(found.files, operator.itemgetter(0)):
-            _, own, tags, _ = zip(*group, strict=True)
-            uploads = (found.uploads.get(version), *(link.uploaded for link in own))
-            found.uploads[version] = min(filter(None, uploads), default="")
-            if not all(link.yanked for link in own):
-                found.not_yanked.add(version)
-            if any(tags):
-                found.with_wheels.add(version)
-            native = [tag for tag in tags if tag and not tag.endswith("-any")]
-            found.is_compiled = found.is_compiled or bool(native)
-            if any("-none-" in tag for tag in native):
-                found.with_library.add(version)
+    @functools.cached_property
+    def tags(self) -> set[str]:
+        return {tag for _, _, tag, _ in self.files if tag}
+
+    @functools.cached_property
+    def is_compiled(self) -> bool:
+        return any(not tag.endswith("-any") for tag in self.tags)
+
+    @functools.cached_property
+    def with_wheels(self) -> set[Version]:
+        return {version for version, _, tag, _ in self.files if tag}
+
+    @functools.cached_property
+    def with_library(self) -> set[Version]:
+        """The versions with a wheel that holds a native library and suits any Python."""
+        tags = {tag for tag in self.tags if "-none-" in tag and not tag.endswith("-any")}
+        return {version for version, _, tag, _ in self.files if tag in tags}
+
+    @functools.cached_property
+    def not_yanked(self) -> set[Version]:
+        """The versions that have a file which is not yanked."""
+        return {version for version, link, _, _ in self.files if not link.yanked}
+
+    @functools.cached_property
+    def uploads(self) -> dict[Version, str]:
+        """When each version's first file was uploaded. Empty where the index does not say."""
+        found: dict[Version, str] = {}
+        for version, group in itertools.groupby(self.files, operator.itemgetter(0)):
+            times = [found.get(version), *[link.uploaded for _, link, _, _ in group]]
+            found[version] = min(filter(None, times), default="")
         return found

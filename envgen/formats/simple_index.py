@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import json
 import re
 from html.parser import HTMLParser
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
+import msgspec
 from packaging.utils import canonicalize_name
 
 from envgen.formats.requirements import file_name
@@ -17,15 +19,25 @@ ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+ht
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 
 
-class Link(NamedTuple):
+class Link(msgspec.Struct, frozen=True, order=True, gc=False):
+    """A page may have ten thousand of these, of which a few are used. So the hash is checked only when it is read."""
+
     file: str
     href: str
-    sha256: str = ""
+    stated_sha256: str = ""
     size: int = 0
     requires_python: str = ""
     uploaded: str = ""
     yanked: bool = False
     has_metadata: bool = False
+
+    @property
+    def sha256(self) -> str:
+        """Empty if the page gives none that is valid."""
+        return self.stated_sha256.lower() if _SHA256.fullmatch(self.stated_sha256) else ""
+
+    def replace(self, **changes: object) -> Link:
+        return msgspec.structs.replace(self, **changes)
 
 
 class Page(NamedTuple):
@@ -34,8 +46,25 @@ class Page(NamedTuple):
     base: str = ""
 
 
-def _sha256(text: object) -> str:
-    return text.lower() if isinstance(text, str) and _SHA256.fullmatch(text) else ""
+class _JsonFile(msgspec.Struct, rename="kebab", gc=False):
+    """Servers differ in the types that they give these."""
+
+    filename: Any
+    url: Any
+    hashes: Any = None
+    size: Any = None
+    requires_python: Any = None
+    upload_time: Any = None
+    yanked: Any = None
+    core_metadata: Any = None
+    dist_info_metadata: Any = None
+
+
+class _JsonPage(msgspec.Struct):
+    files: list[_JsonFile]
+
+
+_JSON_PAGE = msgspec.json.Decoder(_JsonPage)
 
 
 class _Anchors(HTMLParser):
@@ -54,7 +83,7 @@ class _Anchors(HTMLParser):
                 Link(
                     file_name(href),
                     href.partition("#")[0],
-                    _sha256(href.partition("#sha256=")[2]),
+                    href.partition("#sha256=")[2],
                     requires_python=found.get("data-requires-python", ""),
                     uploaded=found.get("data-upload-time", ""),
                     yanked="data-yanked" in found,
@@ -72,18 +101,18 @@ def parse(body: bytes, content_type: str) -> Page:
     try:
         links = [
             Link(
-                str(file["filename"]),
-                str(file["url"]).partition("#")[0],
-                _sha256((file.get("hashes") or {}).get("sha256")),
-                int(file.get("size") or 0),
-                str(file.get("requires-python") or ""),
-                str(file.get("upload-time") or ""),
-                bool(file.get("yanked")),
-                bool(file.get("core-metadata") or file.get("dist-info-metadata")),
+                str(file.filename),
+                str(file.url).partition("#")[0],
+                str(file.hashes.get("sha256") or "") if file.hashes else "",
+                int(file.size or 0),
+                str(file.requires_python or ""),
+                str(file.upload_time or ""),
+                bool(file.yanked),
+                bool(file.core_metadata or file.dist_info_metadata),
             )
-            for file in json.loads(body)["files"]
+            for file in _JSON_PAGE.decode(body.removeprefix(codecs.BOM_UTF8)).files
         ]
-    except (KeyError, TypeError, AttributeError) as error:
+    except (msgspec.DecodeError, TypeError, AttributeError) as error:
         raise ValueError(str(error)) from None
     return Page(links)
 

@@ -52,7 +52,6 @@ class _Guess:
             best = (_best(builds, python) for builds in self._builds(list(specs.values())).values())
             chosen = [record for record in best if record and any(spec.name == "python" for spec in record.depends)]
             cheap = [record for record in chosen if record.sha256 and 0 < record.size <= _LARGEST_GUESS]
-            self._context.cache.claim(*(f"files/{record.sha256}" for record in cheap))
             for record in cheap:
                 self._context.sources.ahead.start(functools.partial(self._read, record))
             specs = {spec.name: spec for record in chosen for spec in record.depends if spec.name not in seen}

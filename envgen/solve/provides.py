@@ -44,8 +44,6 @@ def provided_by(context: Context, packages: Sequence[CondaPackage]) -> list[dict
     found = []
     folders = {package.sha256: context.cache.get("entries", package.sha256) for package in packages}
     if unread := [package for package in packages if folders[package.sha256] is None]:
-        # Each is looked for in the cache first, and one claim for all takes the cache's lock once.
-        context.cache.claim(*(f"files/{package.sha256}" for package in unread))
         read = context.sources.workers.map(functools.partial(metadata_folders, context), unread, workers=16)
         folders.update(zip((package.sha256 for package in unread), read, strict=True))
     for package in packages:

@@ -48,12 +48,13 @@ class Release:
 
 
 @dataclass
-class IndexProject(ProjectFiles):
+class IndexProject:
     """What the first source that has a name offers under it."""
 
     index: str = ""
     find_links: bool = False
     listing: Listing | None = None
+    listed: ProjectFiles = field(default_factory=ProjectFiles)
     releases: dict[Version, Release] = field(default_factory=dict)
     # Why each other version is of no use to the target.
     excluded: dict[Version, Exclusion] = field(default_factory=dict)
@@ -62,6 +63,14 @@ class IndexProject(ProjectFiles):
     late: dict[Version, datetime.date] = field(default_factory=dict)
     # Those of them that the target could use, but for their date.
     withheld: dict[Version, Release] = field(default_factory=dict)
+
+    @property
+    def is_compiled(self) -> bool:
+        return self.listed.is_compiled
+
+    @property
+    def uploads(self) -> dict[Version, str]:
+        return self.listed.uploads
 
     def let_through(self, until: datetime.date) -> bool:
         """Offer what came out by this day. Says whether there was any more."""
@@ -126,7 +135,7 @@ class Releases:
 
     def _project_of(self, name: str, source: PipSource, listing: Listing | None) -> IndexProject:
         found = _files_in(listing, name)
-        project = IndexProject(source.index, source.find_links, listing, **vars(found))
+        project = IndexProject(source.index, source.find_links, listing, found)
         if listing is not None:
             self._choose_files(name, project, found.files)
         return project
@@ -185,7 +194,7 @@ class Releases:
         assert project.listing is not None
         hashed = self._with_given_hash(name, project.listing, files) if name in self.hashes else None
         # Most files are wheels for other machines, of a release that has been met.
-        foreign = {tag for tag in {file[2] for file in files} if tag and self.target.rank(tag) is None}
+        foreign = {tag for tag in project.listed.tags if self.target.rank(tag) is None}
         useless = {tag for tag in foreign if not self.target.fits_older_python(tag)}
         last_excluded = None
         for version, link, tag, build in files:

@@ -40,12 +40,12 @@ def _has_nothing_to_compile(tree: Path) -> bool:
 def _is_small(releases: Releases, sdist: Release) -> bool:
     """Where the index gives no size, one that has wheels beside it is taken for a real source."""
     size = sdist.link.size
-    return size <= _LARGEST_OPENED if size else sdist.version not in releases.project(sdist.name).with_wheels
+    return size <= _LARGEST_OPENED if size else sdist.version not in releases.project(sdist.name).listed.with_wheels
 
 
 def has_nothing_to_compile(releases: Releases, sdist: Release) -> bool:
     """Whether a project that once had compiled wheels has become a small sdist of Python alone."""
-    is_alone = sdist.version not in releases.project(sdist.name).with_wheels and _is_small(releases, sdist)
+    is_alone = sdist.version not in releases.project(sdist.name).listed.with_wheels and _is_small(releases, sdist)
     return is_alone and releases.look_into(sdist, "pure", lambda tree: "yes" * _has_nothing_to_compile(tree)) == "yes"
 
 
@@ -73,9 +73,9 @@ def replace(releases: Releases, sdist: Release) -> bool:
     for stub in (each for each in project.newest_first() if not each.is_wheel):
         wheel = real.releases.get(stub.version)
         if wheel and wheel.is_wheel:
-            link = wheel.link._replace(uploaded=stub.link.uploaded, yanked=wheel.link.yanked or stub.link.yanked)
+            link = wheel.link.replace(uploaded=stub.link.uploaded, yanked=wheel.link.yanked or stub.link.yanked)
             project.releases[stub.version] = Release(name, stub.version, link, real)
-        elif stub == sdist or stub.version in real.with_wheels:
+        elif stub == sdist or stub.version in real.listed.with_wheels:
             why = real.excluded.get(stub.version, no_wheel)
             releases.rule_out(stub, no_wheel if why.cause is Cause.NO_WHEEL else why)
     project.for_older_python |= real.for_older_python & project.excluded.keys()

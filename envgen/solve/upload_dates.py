@@ -29,6 +29,4 @@ def borrowed(name: str, listing: Listing, others: Iterable[Collection[Link]]) ->
     for version, link, _, _ in next(filter(None, (list(files_of(name, page)) for page in others)), ()):
         days[version.public] = min(filter(None, (days.get(version.public), link.uploaded)), default="")
     days |= _in_catalog(name)
-    return Listing(
-        listing.page, (link._replace(uploaded=days.get(version.public, "")) for version, link, _, _ in files)
-    )
+    return Listing(listing.page, (link.replace(uploaded=days.get(version.public, "")) for version, link, _, _ in files))

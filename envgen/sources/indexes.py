@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from envgen.errors import EnvgenError
 from envgen.formats import simple_index
-from envgen.formats.release_files import ProjectFiles
+from envgen.formats.release_files import ProjectFiles, files_of
 from envgen.formats.requirements import file_name
 from envgen.formats.simple_index import Link
 from envgen.frameworks import indexes
@@ -40,7 +40,7 @@ class Listing(list[Link]):
         """Worked out once, for every platform and Python."""
         with self._lock:
             if project not in self._files:
-                self._files[project] = ProjectFiles.among(project, self)
+                self._files[project] = ProjectFiles(files_of(project, self))
             return self._files[project]
 
     def endpoint_of(self, link: Link) -> Endpoint:

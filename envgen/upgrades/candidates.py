@@ -78,7 +78,7 @@ def _of_indexes(releases: Releases, packages: Sequence[PipPackage]) -> Newer:
             yanked = {version for version, release in project.releases.items() if release.link.yanked}
             found[key_of(package)] = [
                 Candidate(str(version))
-                for version in sorted(project.not_yanked - yanked)
+                for version in sorted(project.listed.not_yanked - yanked)
                 if version > locked and (takes_any or not version.is_prerelease)
             ]
     return found

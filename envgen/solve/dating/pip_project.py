@@ -52,18 +52,15 @@ class PipProject(Project):
         return bool(release and release.link.yanked)
 
     def lacks_library(self, version: Version) -> bool:
-        return (
-            bool(self._with_library) and version in self._releases.project(self.name).with_library - self._with_library
-        )
+        for_any_target = self._releases.project(self.name).listed.with_library
+        return bool(self._with_library) and version in for_any_target and version not in self._with_library
 
     @unlocked_property
     def _with_library(self) -> set[Version]:
         """The releases that bring their native library to the target."""
-        listed = self._releases.project(self.name)
-        files = {version: release.link.file for version, release in listed.releases.copy().items()}
-        return {
-            version for version in listed.with_library & files.keys() if re.search(r"-none-(?!any)", files[version])
-        }
+        project = self._releases.project(self.name)
+        offered = filter(None, map(project.releases.get, project.listed.with_library))
+        return {release.version for release in offered if re.search(r"-none-(?!any)", release.link.file)}
 
     def _needs(self, version: Version) -> Dependencies:
         release, read = self._releases.project(self.name).releases.get(version), self._read.get(self.name)
