@@ -14,13 +14,14 @@ from envgen.errors import InputError
 from envgen.exporters import build_folder, containers
 from envgen.exporters.export import Export
 from envgen.exporters.image.places import BASE_IMAGE
-from envgen.files import write_text
+from envgen.files import display_path, write_text
 from envgen.formats import requirements
 from envgen.frameworks import catalog
 from envgen.model.lock import Lock, Solution
 from envgen.model.recipe import Recipe, SourceBuild, kit_version
 from envgen.model.versions import series
 from envgen.native import architectures, kit_data, kit_image, kit_tools, source_build
+from envgen.project import Project
 from envgen.system.platform import host_platform
 
 _USUAL_CAPABILITIES = ("3.5", "5.2", "6.0", "7.0", "8.0")
@@ -115,6 +116,16 @@ def write(context: Context, name: str, recipe: Recipe, lock: Lock, commit: str, 
         write_text(folder / "Dockerfile", kit_image.dockerfile(recipe, platform, solution, has_source=has_source))
 
 
+def _input_files(project: Project, build: SourceBuild) -> list[Path]:
+    """Those that exist, since the build may do without the others. If none does, all."""
+    paths = [project.root / path for path in build.all_inputs.values()]
+    return [path for path in paths if path.is_file()] or paths
+
+
+def input_folders(project: Project, build: SourceBuild) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(path.parent for path in _input_files(project, build)))
+
+
 def _gaps_in_image(recipe: Recipe, build: SourceBuild, solution: Solution) -> list[str]:
     gaps = [
         f"neither the lock nor the image has {part.title}; add {part.input} under `inputs`, or name an `image` with it"
@@ -135,5 +146,8 @@ def warnings(context: Context, recipe: Recipe, lock: Lock) -> list[str]:
     assert build and build.tensorflow
     spare = kit_data.load().own_inputs - {part.input for part in kit_tools.unlocked_cuda(recipe, solution)}
     said = [f"the build will need {each}" for each in source_build.missing_inputs(context.project, build, spare)]
+    if len(input_folders(context.project, build)) > 1:
+        files = ", ".join(map(display_path, _input_files(context.project, build)))
+        said.append(f"Docker takes all inputs from one place: copy {files} into one folder, and give that as FOLDER")
     is_plain = build.tensorflow.image in ("", BASE_IMAGE)
     return said + (_gaps_in_image(recipe, build, solution) if is_plain else [])

@@ -46,7 +46,7 @@ def write_kit(context: Context, name: str | None, folder: Path) -> BuildResult:
     kit.write(context, name, recipe, lock, _commit_built_before(context.project, name, section), folder)
     for warning in kit.warnings(context, recipe, lock):
         context.report.warn(warning)
-    return BuildResult(name, folder.absolute())
+    return BuildResult(name, folder.absolute(), input_folders=kit.input_folders(context.project, section))
 
 
 def _commit_built_before(project: Project, name: str, section: SourceBuild) -> str:

@@ -9,11 +9,12 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class BuildResult:
-    """`folder` holds the wheels, or the kit."""
+    """`folder` holds the wheels, or the kit. `input_folders` hold the files that a kit's build reads."""
 
     name: str
     folder: Path
     wheels: tuple[Path, ...] = ()
+    input_folders: tuple[Path, ...] = ()
 
 
 @dataclass
