@@ -75,11 +75,11 @@ def build(name: str | None, kit: Path | None, wheel: Path | None, force: bool) -
     if kit and wheel:
         raise click.UsageError("--wheel does not go with --kit")
     if kit:
-        name = workspace.write_build_kit(name, kit, force=force).name
-        docker = shlex.join(
-            ["docker", "build", "--build-context", "inputs=inputs", "--output", str(kit / "wheels"), str(kit)]
-        )
-        adopt = f"{project.command_line('build', name)} --wheel {shlex.quote(str(kit))}/wheels/*.whl"
+        written = workspace.write_build_kit(name, kit, force=force)
+        folders = list(map(display_path, written.input_folders))
+        inputs = ["--build-context", f"inputs={'FOLDER' if folders[1:] else folders[0]}"] if folders else []
+        docker = shlex.join(["docker", "build", *inputs, "--output", str(kit / "wheels"), str(kit)])
+        adopt = f"{project.command_line('build', written.name)} --wheel {shlex.quote(str(kit))}/wheels/*.whl"
         echo(f"Wrote the kit to {display_path(kit)}. Next:\n  {docker}\n  {adopt}")
     else:
         echo(f"Next:\n  {project.command_line('restore', workspace.build(name, wheel=wheel, force=force).name)}")

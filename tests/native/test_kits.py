@@ -7,6 +7,7 @@ import tarfile
 import time
 
 import pytest
+from conftest import Project
 from kit_stand_ins import KITS, bazel, configure, nvcc, program
 from registry import HOST, tarred, wheel_bytes
 
@@ -126,6 +127,26 @@ def test_a_kit_says_what_its_plain_image_lacks_and_carries_local_packages(projec
     (project.root / name).unlink()
     project("-C", "kit/project", "restore", "--prefix", "env")
     assert list((project.root / "env").rglob("own.py"))
+
+
+def test_the_docker_command_names_the_folder_that_holds_the_inputs(project, channel):
+    def written(inputs, user=project):
+        project.recipe(re.sub("inputs: .*", f"inputs: {{{inputs}}}", RECIPE.format(source=source, section="{}")))
+        return user("build", "--kit", "kit")
+
+    source = "https://example.org/tf.git"
+    one_folder = "CUDA_INSTALLER: from nvidia/cuda.run, CUDNN_ARCHIVE: from nvidia/cudnn.tgz"
+    assert "docker build --build-context 'inputs=from nvidia' --output" in written(one_folder).out
+    assert "'inputs=../from nvidia'" in written(one_folder, Project(project.root / "below")).out
+    assert "docker build --output" in written("").out
+
+    two_folders = "CUDA_INSTALLER: a/cuda.run, CUDNN_ARCHIVE: b/cudnn.tgz"
+    project.write("a/cuda.run", "")
+    assert "inputs=a " in written(two_folders).out
+    project.write("b/cudnn.tgz", "")
+    said = written(two_folders)
+    assert "inputs=FOLDER " in said.out
+    assert "copy a/cuda.run, b/cudnn.tgz into one folder" in said.err
 
 
 @pytest.mark.registry
