@@ -31,6 +31,8 @@ _ANSWERS, _LOCKS = "facts", "turns"
 PARTIAL = "partial"
 # What `operations/restore_inputs.py` keeps.
 PLANS = "plans"
+# Stored values that only make a later `lock` quicker, and that `cache prune` deletes with the repodata.
+SOLVER_NOTES = "solver-notes"
 # Longer than any build takes.
 ABANDONED_AFTER_SECONDS = 7 * 86400
 _ENDED_AFTER_SECONDS = 86400
@@ -149,11 +151,11 @@ class Cache:
         with FileLock(self.folder(_LOCKS) / digest(*key)):
             yield
 
-    def get(self, *key: str) -> Any:
+    def get(self, *key: str, folder: str = _ANSWERS) -> Any:
         """The value that was stored under a key, or None."""
         for part in filter(None, (self._own, *self.others)):
             with contextlib.suppress(OSError, ValueError):
-                return json.loads((part / _ANSWERS / f"{digest(*key)}.json").read_bytes())
+                return json.loads((part / folder / f"{digest(*key)}.json").read_bytes())
         return None
 
     def values_starting(self, start: bytes) -> Iterator[Any]:
@@ -163,8 +165,9 @@ class Cache:
                 if file.read(len(start)) == start:
                     yield json.loads(start + file.read())
 
-    def put(self, value: object, *key: str) -> None:
-        write_text(self.root / _ANSWERS / f"{digest(*key)}.json", json.dumps(value))
+    def put(self, value: object, *key: str, folder: str = _ANSWERS) -> None:
+        """`cache prune` keeps all that is in the default folder."""
+        write_text(self.root / folder / f"{digest(*key)}.json", json.dumps(value))
 
     def mark_whole(self, folder: Path) -> None:
         """Remember which files a folder of the cache holds now."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from envgen import unpacked
 from envgen.backends import uv_cache
-from envgen.cache import ABANDONED_AFTER_SECONDS, PARTIAL, PLANS, Cache
+from envgen.cache import ABANDONED_AFTER_SECONDS, PARTIAL, PLANS, SOLVER_NOTES, Cache
 from envgen.install import cache_keys
 
 DOWNLOADS, BUILT_WHEELS, REPOSITORIES = "downloads", "built-wheels", "repositories"
@@ -136,4 +136,5 @@ def read(cache: Cache) -> list[Entry]:
     for path in _matching(root / "pythons", "[0-9a-f]{16}"):
         entries.append(_entry(BUILD_ENVIRONMENTS, [path], f"pythons/{path.name}"))
     entries += (_entry(BUILD_ENVIRONMENTS, [path], "solver") for path in _matching(root / "solver", "micromamba"))
+    entries += (_entry(REPODATA, [path], "repodata") for path in _matching(root / SOLVER_NOTES, rf"{_SHA256}\.json"))
     return [*entries, *_repodata(root / "repodata"), *_scratch(root / "scratch")]
