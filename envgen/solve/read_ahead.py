@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from packaging.version import Version
 
 from envgen.backends.rattler import specs as conda_specs
+from envgen.cache import SOLVER_NOTES
 from envgen.formats.simple_index import Link
 from envgen.model.lock import Solution
 from envgen.model.packages import PipPackage
@@ -49,7 +50,7 @@ def remember(solver: SolverContext, platform: str, solution: Solution) -> None:
     """For when the same recipe is locked from scratch again."""
     with contextlib.suppress(OSError):
         if names := _from_indexes(solution):
-            solver.context.cache.put(names, *_key(solver, platform))
+            solver.context.cache.put(names, *_key(solver, platform), folder=SOLVER_NOTES)
 
 
 def _first_index(recipe: Recipe, platform: str, name: str) -> PipSource | None:
@@ -130,7 +131,8 @@ def start(solver: SolverContext, spec: Spec, previous: Solution) -> None:
     roots = [request.spec for request in spec.pip if not (request.spec.location or request.spec.marker)]
     if _may_have_private_supply(solver.recipe, spec):
         roots = []
-    locked = _from_indexes(previous) or solver.context.cache.get(*_key(solver, spec.platform)) or {}
+    key = _key(solver, spec.platform)
+    locked = _from_indexes(previous) or solver.context.cache.get(*key, folder=SOLVER_NOTES) or {}
     order = functools.partial(search_order, solver.recipe, spec.platform)
     known = [name for name, index in locked.items() if PipSource(index) in order(name)]
     reader.pages([*(root.name for root in roots), *known] if spec.pip else [])

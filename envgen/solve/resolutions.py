@@ -11,6 +11,7 @@ import json
 from collections.abc import Callable
 
 from envgen.backends.problems import PipProblem
+from envgen.cache import SOLVER_NOTES
 from envgen.context import Context
 from envgen.files import digest
 from envgen.formats.metadata import Dependencies
@@ -62,7 +63,7 @@ def stored_or_resolved(
     if not resolver:
         return resolve(candidates)
     key = _key(resolver, problem)
-    stored = context.cache.get(*key) or []
+    stored = context.cache.get(*key, folder=SOLVER_NOTES) or []
     for earlier in stored:
         asking_again = _Recorded(candidates)
         if all(asking_again.still_says(*each) for each in earlier["said"]):
@@ -71,5 +72,6 @@ def stored_or_resolved(
     recorded = _Recorded(candidates)
     chosen = resolve(recorded)
     with contextlib.suppress(OSError):
-        context.cache.put([{"said": list(recorded.said), "chosen": chosen}, *stored][:_MOST_KEPT], *key)
+        answers = [{"said": list(recorded.said), "chosen": chosen}, *stored]
+        context.cache.put(answers[:_MOST_KEPT], *key, folder=SOLVER_NOTES)
     return chosen

@@ -29,6 +29,15 @@ def test_an_answer_is_used_again(project):
     assert project.files() == first
 
 
+def test_prune_leaves_nothing_of_the_recipes_that_were_locked(project, tmp_path):
+    lock_afresh(project, "pip: [app, lib<2]")
+    project("cache", "prune", "--older-than", "1d")
+    assert FROM_CACHE in lock_afresh(project)
+    project("cache", "prune")
+    assert [path for path in (tmp_path / "cache").rglob("*.json") if '"lib": ' in path.read_text()] == []
+    assert FROM_CACHE not in lock_afresh(project)
+
+
 def test_a_new_release_of_a_dependency_is_seen(project, registry):
     registry.wheel("lib", "2.1")
     assert FROM_CACHE not in lock_afresh(project)
