@@ -69,7 +69,7 @@ def _restore(root: str, words: list[str]) -> None:
     if _take_options(rest[1:], _RESTORE_FLAGS, options) or "name" in options:
         return
     note = _note(root, options | {"name": rest[0]} if rest else options)
-    if note and note.for_restore == note.state_for_restore():
+    if note and note.for_restore == note.state_for_restore() and not note.has_scratch_folders():
         shown = min(os.path.relpath(note.prefix), note.prefix, key=len)
         sys.stdout.write(f"{note.name} in {shown}: already up to date\n")
         sys.stdout.flush()

@@ -13,6 +13,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -35,7 +36,9 @@ PLANS = "plans"
 SOLVER_NOTES = "solver-notes"
 # Longer than any build takes.
 ABANDONED_AFTER_SECONDS = 7 * 86400
-_ENDED_AFTER_SECONDS = 86400
+# A scratch folder is named after its command. An older envgen's is not, nor that of a command that could not register.
+SCRATCH = "scratch"
+OWNED_SCRATCH, UNOWNED_SCRATCH = r"run-[0-9a-f]{8}-\w+", r"tmp\w{8}"
 # Checked files get this modification time. Any later write changes it, and the file is hashed again.
 _CHECKED = 1_000_000_000
 
@@ -116,25 +119,30 @@ class Cache:
         if self.root.is_dir():
             OS.delete_tree(self.root)
 
-    def _sweep(self) -> None:
-        """Delete what killed runs left behind."""
+    def _is_abandoned(self, scratch: Path) -> bool:
+        if re.fullmatch(OWNED_SCRATCH, scratch.name):
+            owner = scratch.name.rpartition("-")[0]
+            return owner != self.claims.id and not self.claims.may_be_running(owner)
+        is_old = time.time() - scratch.stat().st_mtime > ABANDONED_AFTER_SECONDS
+        return is_old and bool(re.fullmatch(UNOWNED_SCRATCH, scratch.name))
+
+    def sweep(self) -> None:
+        """Delete the scratch folders that interrupted and killed commands left. Once is enough for an operation."""
+        if self._swept or self.is_read_only:
+            return
         self._swept = True
-        for left in self.folder("scratch").iterdir():
-            with contextlib.suppress(OSError):
-                age, owner = time.time() - left.stat().st_mtime, left.name.rpartition("-")[0]
-                # The wait is for clusters, where one node may not see the locks of another.
-                has_ended = (
-                    age > _ENDED_AFTER_SECONDS and owner.startswith("run-") and owner not in self.claims.of_others()
-                )
-                if has_ended or age > ABANDONED_AFTER_SECONDS:
-                    OS.delete_tree(left)
+        with contextlib.suppress(OSError):
+            for left in (self.root / SCRATCH).iterdir():
+                with contextlib.suppress(OSError):
+                    if self._is_abandoned(left):
+                        OS.delete_tree(left)
 
     @contextlib.contextmanager
-    def scratch(self) -> Iterator[Path]:
-        if not self._swept:
-            self._sweep()
-        # The name tells `cache prune` whose it is.
-        made = self.folder("scratch") / f"{self.claims.id}-{os.urandom(4).hex()}"
+    def scratch(self, *, sweep: bool = True) -> Iterator[Path]:
+        if sweep:
+            self.sweep()
+        folder, random = self.folder(SCRATCH), os.urandom(4).hex()
+        made = folder / (f"{self.claims.id}-{random}" if self.claims.is_registered else f"tmp{random}")
         # On Windows, a file that is made in a private folder stays private wherever it is moved.
         made.mkdir(0o777 if OS.is_windows else 0o700)
         try:

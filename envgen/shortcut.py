@@ -28,6 +28,8 @@ class Shortcut:
         # The folders that hold packages' records, and the cache's record of the environment.
         self.package_folders: list[str] = []
         self.record: list[str] = []
+        # The cache's folder of scratch folders. If it has any, a restore has to see whether they are abandoned.
+        self.scratch = ""
         # The words that go before a command to activate the prefix. Empty if it takes more than that.
         self.launcher: list[str] = []
 
@@ -51,6 +53,9 @@ class Shortcut:
         libraries = [name for name in names_in(f"{self.prefix}/lib") if name.startswith("python")]
         cache = [[os.environ.get(name) for name in _VARIABLES], [_times(path) for path in self.record]]
         return _digest([records, has_python, libraries, cache])
+
+    def has_scratch_folders(self) -> bool:
+        return any(name.startswith("run-") for name in names_in(self.scratch))
 
 
 def _digest(state: object) -> str:

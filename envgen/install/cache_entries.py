@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from envgen import unpacked
 from envgen.backends import uv_cache
-from envgen.cache import ABANDONED_AFTER_SECONDS, PARTIAL, PLANS, SOLVER_NOTES, Cache
+from envgen.cache import ABANDONED_AFTER_SECONDS, OWNED_SCRATCH, PARTIAL, PLANS, SOLVER_NOTES, UNOWNED_SCRATCH, Cache
 from envgen.install import cache_keys
 
 DOWNLOADS, BUILT_WHEELS, REPOSITORIES = "downloads", "built-wheels", "repositories"
@@ -104,10 +104,10 @@ def _repodata(folder: Path) -> Iterator[Entry]:
 
 
 def _scratch(folder: Path) -> Iterator[Entry]:
-    for path in _matching(folder, r"run-[0-9a-f]{8}-\w+"):
+    for path in _matching(folder, OWNED_SCRATCH):
         yield _entry(SCRATCH, [path], path.name.rpartition("-")[0])
-    # An earlier envgen's, which claims nothing, and may still be at work.
-    for path in _matching(folder, r"tmp\w{8}"):
+    # Their commands claim nothing, and may still be at work.
+    for path in _matching(folder, UNOWNED_SCRATCH):
         if time.time() - _modified(path) > ABANDONED_AFTER_SECONDS:
             yield _entry(SCRATCH, [path])
 

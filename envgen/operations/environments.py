@@ -26,6 +26,8 @@ class RestoreOptions(NamedTuple):
 
 
 def if_up_to_date(context: Context, name: str, options: RestoreOptions) -> Environment | None:
+    """Every restore begins with this, so it also frees the room that interrupted commands have taken."""
+    context.cache.sweep()
     project = context.project
     prefix, lock_sha256 = project.prefix(name, options.prefix), sha256_of_text(project.lock_file(name))
     if options.repair or not stamp.is_current(prefix, stamp.wanted(lock_sha256, options.groups, options.run_code)):

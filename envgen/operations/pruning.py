@@ -98,7 +98,8 @@ def _apply(context: Context, planner: _Planner) -> tuple[_Plan, dict[Entry, Disk
     with contextlib.ExitStack() as stack:
         trash = None
         with contextlib.suppress(OSError):
-            trash = stack.enter_context(context.cache.scratch())
+            # What other commands left is in the plan, which counts it.
+            trash = stack.enter_context(context.cache.scratch(sweep=False))
         moved, deleted = {}, {}
         with context.cache.claims.paused():
             plan = planner.plan(tidy=True)

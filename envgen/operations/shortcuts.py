@@ -6,6 +6,7 @@ import contextlib
 from pathlib import Path
 
 from envgen import shortcut
+from envgen.cache import SCRATCH
 from envgen.context import Context
 from envgen.files import atomic_path, sha256_of_text
 from envgen.install import known_environments, launch, project_root, stamp
@@ -21,6 +22,7 @@ def _make(context: Context, name: str, prefix: Path) -> Shortcut | None:
     note = Shortcut(str(project.root), name, str(prefix), sources)
     note.package_folders = [str(each) for each in (prefix / "conda-meta", *stamp.site_packages(prefix))]
     note.record = [str(each) for each in known_environments.files_of(context, prefix)]
+    note.scratch = "" if context.cache.is_read_only else str(context.cache.root / SCRATCH)
     note.for_run, for_restore = note.state_for_run(), note.state_for_restore()
 
     (status, sources), made = status_and_sources(context, name), stamp.read(prefix)
