@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any, Generic, TypeVar
 
+from envgen.daemon_pool import DaemonPool
 from envgen.errors import Cancelled
 
 T = TypeVar("T")
@@ -47,9 +49,9 @@ class Workers:
 
     def map(self, work: Callable[[T], R], items: Iterable[T], workers: int = 8) -> list[R]:
         """Results in order. The first failure, or Ctrl-C, stops the rest."""
-        pool = ThreadPoolExecutor(workers)
+        pool = DaemonPool(workers)
         try:
-            futures = [pool.submit(work, item) for item in items]
+            futures = [pool.submit(functools.partial(work, item)) for item in items]
             for future in completed(futures):
                 # Work that was stopped is not the cause: that is in another future, here or further out.
                 if not isinstance(future.exception(), Cancelled):
@@ -57,10 +59,10 @@ class Workers:
         except Exception:
             if not self.stop.is_set():  # Otherwise an outer call is stopping this one.
                 self.stop.set()
-                pool.shutdown(cancel_futures=True)
+                pool.shutdown(wait=True)
                 self.stop.clear()
             raise
         finally:
             # Not waited for: after Ctrl-C, a worker may sit on a stalled connection.
-            pool.shutdown(wait=False, cancel_futures=True)
+            pool.shutdown(wait=False)
         return [future.result() for future in futures]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
+from envgen.daemon_pool import DaemonPool
 from envgen.errors import Cancelled, EnvgenError
 
 T = TypeVar("T")
@@ -16,22 +17,23 @@ _WORKERS = 8
 _thread = threading.local()
 
 
-def _mark_thread() -> None:
+def _run_ahead(job: Callable[[], object]) -> None:
     _thread.is_ahead = True
+    job()
 
 
 class Ahead:
     """Nobody waits for these jobs, or sees their errors. They are of use through what they leave in a `Once`."""
 
     def __init__(self) -> None:
-        self._pool = ThreadPoolExecutor(_WORKERS, initializer=_mark_thread)
+        self._pool = DaemonPool(_WORKERS)
 
     def start(self, job: Callable[[], object]) -> None:
-        with contextlib.suppress(RuntimeError):  # The operation has ended.
-            self._pool.submit(job)
+        with contextlib.suppress(RuntimeError):  # No more threads can be started.
+            self._pool.submit(functools.partial(_run_ahead, job))
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._pool.shutdown(wait=False)
 
 
 class Once(Generic[T]):

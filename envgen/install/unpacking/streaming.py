@@ -5,9 +5,10 @@ from __future__ import annotations
 import contextlib
 import queue
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from pathlib import Path
 
+from envgen.daemon_pool import DaemonPool
 from envgen.install.unpacking import spare, wheel, zip_files
 from envgen.install.unpacking.worker import INVALID
 from envgen.model.packages import PipPackage
@@ -36,17 +37,16 @@ def unpack(package: PipPackage, entry: Path, download: Callable[[Callable[[bytes
     """
     chunks: queue.Queue[bytes] = queue.Queue(_CHUNKS_AHEAD)
     top, is_right = wheel.folder_in(entry, package.file), False
-    with ThreadPoolExecutor(1) as pool:
-        arriving = iter(chunks.get, b"")
-        unpacking = pool.submit(
-            zip_files.from_stream, lambda: next(arriving, b""), top, package.size * _MOST_TIMES_LARGER
-        )
-        try:
-            with contextlib.suppress(_Ended):
-                is_right = download(lambda chunk: _put(chunks, chunk, unpacking))
-        finally:
-            with contextlib.suppress(_Ended):
-                _put(chunks, b"", unpacking)
+    pool, arriving, limit = DaemonPool(1), iter(chunks.get, b""), package.size * _MOST_TIMES_LARGER
+    unpacking = pool.submit(lambda: zip_files.from_stream(lambda: next(arriving, b""), top, limit))
+    try:
+        with contextlib.suppress(_Ended):
+            is_right = download(lambda chunk: _put(chunks, chunk, unpacking))
+    finally:
+        with contextlib.suppress(_Ended):
+            _put(chunks, b"", unpacking)
+        wait([unpacking])
+        pool.shutdown(wait=False)
     try:
         extracted = unpacking.result()
         if is_right:
