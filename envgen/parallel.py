@@ -31,6 +31,17 @@ def completed(futures: Sequence[Future[R]]) -> Iterator[Future[R]]:
             remaining -= 1
 
 
+@contextlib.contextmanager
+def holding(lock: threading.Lock) -> Iterator[None]:
+    """As `with lock`, for one that may be held for long. It too wakes, so that Windows notices Ctrl-C."""
+    while not lock.acquire(timeout=_WAKE_SECONDS):
+        pass
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class unlocked_property(Generic[R]):
     """A `cached_property` that threads may work out at once. Up to Python 3.11, that has one lock for all objects."""
 

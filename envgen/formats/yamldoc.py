@@ -130,7 +130,8 @@ def parse(text: str, file: str, errors: list[InputError] | None = None) -> Node:
         raise InputError("has git conflict markers", "finish the merge", where=at_line(file, line))
     # Editors leave these behind, and YAML would take them for content or bad indentation.
     text = re.sub(r"(?m)^[ \t]+$", "", text)
-    text = re.sub(r"(?m)^[ \xa0]*\xa0[ \xa0]*|(?<=[:-])\xa0", lambda m: " " * len(m[0]), text)
+    if "\xa0" in text:
+        text = re.sub(r"(?m)^[ \xa0]*\xa0[ \xa0]*|(?<=[:-])\xa0", lambda m: " " * len(m[0]), text)
     documents = []
     try:
         events = iter(yaml.parse(text, Loader=_Loader))

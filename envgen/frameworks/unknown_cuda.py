@@ -63,8 +63,8 @@ def _sign_in_contents(package: Package, linked: Collection[str], solution: Solut
     signs, requirements, on_gpu = catalog.cuda().signs, _requirements(package), _planned(solution, on_gpu=True)
     if any(requirements & _own_names(framework) for framework in on_gpu):
         return ""
-    locked = {each.name for each in solution.packages}
-    if nvidia := sorted(name for name in requirements & locked if re.fullmatch(signs.requirements, name)):
+    required = {name for name in requirements if re.fullmatch(signs.requirements, name)}
+    if nvidia := required and sorted(required.intersection(each.name for each in solution.packages)):
         return f"it requires {nvidia[0]}"
     local = package.version.partition("+")[2]
     if re.fullmatch(signs.local_version, local) and not any(framework.variant_index for framework in on_gpu):

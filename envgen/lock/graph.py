@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from packaging.utils import canonicalize_name
 
@@ -16,6 +16,7 @@ from envgen.model.packages import CondaPackage, Package, PipPackage
 from envgen.model.requirements import CondaSpec, Manager, PipSpec, Requirement
 
 Key = tuple[Manager, str]
+P = TypeVar("P", CondaPackage, PipPackage)
 
 
 def key_of(package: Package) -> Key:
@@ -100,17 +101,19 @@ def chains_to(graph: Graph, roots: Mapping[Requirement, str], package: Package) 
 def assign_groups(solution: Solution, roots: dict[str, list[Requirement]]) -> Solution:
     """Mark each package that only groups need with those groups. `roots[""]` is always installed."""
     graph = Graph(solution)
-    reach = {group: {key_of(edge.target) for edge in graph.walk(specs)} for group, specs in roots.items()}
+    # With no group, no package has any.
+    walked = roots if any(roots) else {}
+    reach = {group: {key_of(edge.target) for edge in graph.walk(specs)} for group, specs in walked.items()}
 
     def groups(package: Package) -> tuple[str, ...]:
         found = sorted(group for group, keys in reach.items() if key_of(package) in keys)
         return () if "" in found else tuple(found)
 
-    return dataclasses.replace(
-        solution,
-        conda=tuple(dataclasses.replace(package, groups=groups(package)) for package in solution.conda),
-        pip=tuple(dataclasses.replace(package, groups=groups(package)) for package in solution.pip),
-    )
+    def marked(package: P) -> P:
+        found = groups(package)
+        return package if found == package.groups else dataclasses.replace(package, groups=found)
+
+    return dataclasses.replace(solution, conda=tuple(map(marked, solution.conda)), pip=tuple(map(marked, solution.pip)))
 
 
 def select_groups(solution: Solution, wanted: Iterable[str], known: Iterable[str]) -> Solution:

@@ -18,7 +18,8 @@ from envgen.model.recipe import Recipe, SourceBuild
 from envgen.model.requirements import CondaSpec, Request
 from envgen.native import bazel, kit_tools, optional_tools
 from envgen.project import LOCK_FILE, Project
-from envgen.solve.locking import LockRequest, make_lock
+from envgen.solve.lock_request import LockRequest
+from envgen.solve.locking import make_lock
 from envgen.sources import source_trees
 from envgen.sources.git import Repository
 from envgen.system.platform import host_platform

@@ -22,10 +22,9 @@ from envgen.model.recipe import Recipe
 from envgen.operations import recipe_changes
 from envgen.operations.environments import RestoreOptions
 from envgen.operations.freshness import current_lock
-from envgen.operations.hints.suggestions import suggesting
 from envgen.operations.inspecting import changes_between
 from envgen.operations.lock_files import earlier_locks, platforms_to_lock
-from envgen.operations.locking import solve_recipe
+from envgen.operations.locking import solve_recipe, suggesting
 from envgen.operations.recipe_files import recipe_name
 from envgen.recipe.editing import RecipeFile
 from envgen.results import FixResult, FoundBound

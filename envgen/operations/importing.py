@@ -26,7 +26,9 @@ from envgen.operations.recipe_files import read_recipe, write_recipe
 from envgen.project import LOCK_FILE, checked_name
 from envgen.recipe import reader
 from envgen.results import ImportResult
-from envgen.solve.locking import LockRequest, adopt, make_lock
+from envgen.solve.lock_request import LockRequest
+from envgen.solve.locking import make_lock
+from envgen.solve.platforms import adopt
 
 
 def _summary(error: EnvgenError) -> str:

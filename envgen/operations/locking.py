@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from envgen import operations
 from envgen.context import Context
 from envgen.errors import Unsolvable
 from envgen.formats import values
@@ -14,9 +16,7 @@ from envgen.lock.previous import merged_pins
 from envgen.model.lock import Lock, Solution
 from envgen.model.recipe import Recipe
 from envgen.native import receipt
-from envgen.operations import pins_from
 from envgen.operations.deferred_installer import DeferredInstaller
-from envgen.operations.hints.suggestions import suggesting
 from envgen.operations.inspecting import changes_between, packages_of
 from envgen.operations.lock_files import earlier_locks, platforms_to_lock
 from envgen.operations.lock_folder import write_lock
@@ -24,7 +24,8 @@ from envgen.operations.recipe_files import copy_builtin, read_recipe, recipe_nam
 from envgen.plan.refusals import MissingLibrary
 from envgen.project import Project
 from envgen.results import LockResult
-from envgen.solve.locking import LockRequest, make_lock
+from envgen.solve.lock_request import LockRequest
+from envgen.solve.locking import make_lock
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,18 @@ class LockOptions:
     # The pins to stay close to, where there is no lock yet.
     first_pins: Mapping[str, Solution] = field(default_factory=dict)
     dry_run: bool = False
+
+
+@contextlib.contextmanager
+def suggesting(context: Context, recipe: Recipe) -> Iterator[None]:
+    """Adds to a failed solve what the user may have meant."""
+    try:
+        yield
+    except Unsolvable as error:
+        from envgen.operations.hints import suggestions  # noqa: PLC0415 - most solves have no need of it
+
+        suggestions.add_to(error, context, recipe)
+        raise
 
 
 def solve_recipe(
@@ -83,7 +96,7 @@ def _following(
     def solve(trial: Recipe, platforms: Sequence[str], pins: Mapping[str, Solution], update: Sequence[str]) -> Lock:
         return solve_recipe(context, name, trial, platforms, pins, dataclasses.replace(options, update=update))
 
-    return pins_from.lock_following(context, recipe, other, platforms, pins, options.update, solve)
+    return operations.pins_from.lock_following(context, recipe, other, platforms, pins, options.update, solve)
 
 
 def solve_again(
@@ -104,7 +117,7 @@ def solve_again(
         pins = {platform: dataclasses.replace(each, pins_not_taken={}) for platform, each in pins.items()}
     with suggesting(context, recipe):
         if recipe.pins_from:
-            other = other or pins_from.other_lock(context, recipe)
+            other = other or operations.pins_from.other_lock(context, recipe)
             made = _following(context, name, recipe, other, platforms, pins, options)
         else:
             is_up_to_date = len(earlier) == 1 and staleness.pins_still_answer(recipe, earlier[0], project.root)

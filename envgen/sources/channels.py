@@ -15,6 +15,7 @@ from envgen.errors import EnvgenError
 from envgen.model.packages import CondaPackage
 from envgen.model.recipe import Recipe
 from envgen.model.requirements import CondaSpec
+from envgen.sources.ahead import Once
 from envgen.sources.client import Sources
 from envgen.sources.conda_cutoff import CondaCutoff, Offer, fewest_late
 from envgen.sources.conda_overrides import CondaOverrides
@@ -38,7 +39,9 @@ class Channels:
         names = (*recipe.channel_order, *(request.spec.channel for request in recipe.conda))
         self.endpoints = {name: sources.urls.channel(name) for name in names if name}
         self._recipe = recipe
+        self._ahead = sources.ahead
         self._expected: Sequence[str] = ()
+        self._read: Once[None] = Once()
         self._overrides: dict[str, CondaOverrides] = {}
         self._overridden: dict[tuple[str, tuple[CondaSpec, ...]], list[ChannelRecord] | None] = {}
         self._cutoffs: dict[str, CondaCutoff] = {}
@@ -49,7 +52,7 @@ class Channels:
             self._relay, self._gateway, self._solutions = self._connections[self._key]
             return
         remote = [endpoint for endpoint in self.endpoints.values() if not endpoint.is_local]
-        self._relay = Relay(context, sources.http, remote)
+        self._relay = Relay(context, sources.http, sources.ahead, remote)
         context.resources.enter_context(self._relay.running())
         # The only HTTPS requests that rattler makes itself are for shards that a channel keeps on another server.
         proxies = {"http": self._relay.proxy_url}
@@ -71,9 +74,16 @@ class Channels:
         self._connections[self._key] = self._relay, gateway, self._solutions
 
     def _ask(self, ask: Callable[[Gateway], T]) -> T:
+        self._read_expected()
+        return self._with_errors_explained(ask)
+
+    def _read_expected(self) -> None:
+        if platforms := tuple(self._expected):
+            self._read.get(platforms, lambda: self._with_errors_explained(lambda gateway: gateway.load(platforms)))
+
+    def _with_errors_explained(self, ask: Callable[[Gateway], T]) -> T:
         self._relay.failure = None
         try:
-            self._gateway.load(self._expected)
             return ask(self._gateway)
         except RepodataError as error:
             if isinstance(failure := self._relay.failure, EnvgenError):
@@ -85,11 +95,12 @@ class Channels:
                 raise Unreachable(f"cannot read a Conda channel: {error.message}", hint) from None
             self._log.info(f"reading whole repodata files instead of shards, after: {error.message}")
         self._use(Gateway(dataclasses.replace(self._gateway.options, use_shards=False)))
-        return self._ask(ask)
+        return self._with_errors_explained(ask)
 
-    def expect(self, platforms: Sequence[str]) -> None:
-        """Have these platforms' repodata read together, when the channels are first asked anything."""
+    def start_reading(self, platforms: Sequence[str]) -> None:
+        """Read these platforms' repodata together, and meanwhile. If that fails, the first question does."""
         self._expected = platforms
+        self._ahead.start(self._read_expected)
 
     def all_records(self, platform: str, specs: Sequence[CondaSpec], *, recursive: bool = False) -> list[ChannelRecord]:
         """All that match, whatever their date."""

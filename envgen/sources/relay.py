@@ -6,6 +6,7 @@ way. Behind this proxy it knows each channel by a placeholder URL, and needs non
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import shutil
 import tempfile
@@ -17,6 +18,7 @@ from envgen.files import digest
 from envgen.formats.repodata import PLAIN
 from envgen.local_context import LocalContext
 from envgen.sources import repodata_versions
+from envgen.sources.ahead import Ahead
 from envgen.sources.buckets import Buckets
 from envgen.sources.endpoint import Endpoint, basic_authorization, origin_of
 from envgen.sources.faults import HttpStatusError
@@ -48,13 +50,14 @@ def placeholder_url(channel: Endpoint) -> str:
 
 
 class Relay(LoopbackServer):
-    def __init__(self, context: LocalContext, http: Http, channels: Sequence[Endpoint]) -> None:
+    def __init__(self, context: LocalContext, http: Http, ahead: Ahead, channels: Sequence[Endpoint]) -> None:
         super().__init__(_Handler, context.secrets)
         self.proxy_url = f"http://envgen:{self.key}@{self.host}"
         self.scratch = context.cache.folder("scratch")
         self.versions = repodata_versions.RepodataVersions(context.cache.folder("repodata"))
         # Why the latest request failed, other than for a missing file. rattler itself sees only a status.
         self.failure: Exception | None = None
+        self.ahead = ahead
         self._http = http
         self._channels = channels
         self._buckets = Buckets(http, context.report)
@@ -99,9 +102,10 @@ class _Handler(LoopbackHandler):
             body.seek(0)
             body.truncate()
             found = hashlib.sha256()
-            for chunk in response.raw.stream(_CHUNK, decode_content=False):
-                found.update(chunk)
-                body.write(chunk)
+            with self.server.ahead.paused() if self._is_for_repodata else contextlib.nullcontext():
+                for chunk in response.raw.stream(_CHUNK, decode_content=False):
+                    found.update(chunk)
+                    body.write(chunk)
             passed_on = {name: response.headers[name] for name in _RESPONSE_HEADERS if name in response.headers}
             return response.status_code, passed_on, found.hexdigest()
 

@@ -16,7 +16,8 @@ from envgen.model.conflicts import GaveUp
 from envgen.model.lock import Lock
 from envgen.model.recipe import Recipe
 from envgen.reporting import RedactingReporter, Reporter
-from envgen.solve.locking import LockRequest, make_lock
+from envgen.solve.lock_request import LockRequest
+from envgen.solve.locking import make_lock
 
 
 class _Deferring(Reporter):

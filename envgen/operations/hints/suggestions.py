@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator
 
 from packaging.utils import canonicalize_name
 
@@ -175,18 +174,13 @@ def _for_pip_conflict(context: Context, recipe: Recipe, conflict: PipConflict) -
     return list(dict.fromkeys(found))
 
 
-@contextlib.contextmanager
-def suggesting(context: Context, recipe: Recipe) -> Iterator[None]:
-    """If solving the recipe fails for want of a name or version, put what may be meant into the error's hint."""
-    try:
-        yield
-    except Unsolvable as error:
-        conflict = error.reason
-        if isinstance(conflict, CondaConflict | PipConflict) and not conflict.too_new:
-            if isinstance(conflict, CondaConflict):
-                found = _for_conda_conflict(context, recipe, conflict)
-            else:
-                found = _for_pip_conflict(context, recipe, conflict)
-            if found:
-                error.hint = as_error(conflict, found).hint
-        raise
+def add_to(error: Unsolvable, context: Context, recipe: Recipe) -> None:
+    """If solving the recipe failed for want of a name or version, put what may be meant into the error's hint."""
+    conflict = error.reason
+    if isinstance(conflict, CondaConflict | PipConflict) and not conflict.too_new:
+        if isinstance(conflict, CondaConflict):
+            found = _for_conda_conflict(context, recipe, conflict)
+        else:
+            found = _for_pip_conflict(context, recipe, conflict)
+        if found:
+            error.hint = as_error(conflict, found).hint
