@@ -27,6 +27,14 @@ def _command(context: LocalContext, *arguments: str) -> list[str]:
     return [PROGRAM, *arguments, *common]
 
 
+def prepare(context: LocalContext) -> None:
+    """With an empty cache, uv first asks Python about itself, which takes as long as a resolution."""
+    if not any(context.cache.folder("uv").glob("interpreter-v*")):
+        with context.cache.scratch() as scratch:
+            command = _command(context, "python", "find", "--no-project", sys.executable)
+            context.processes.run(command, env=loopback_environment(context.settings.environ), cwd=scratch)
+
+
 def resolve(context: LocalContext, problem: PipProblem) -> dict[str, str]:
     """The chosen version of each distribution. Raises `NoSolution`."""
     with context.cache.scratch() as scratch:

@@ -11,20 +11,27 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from envgen.backends.problems import CondaProblem
+from envgen.backends.rattler import specs as conda_specs
 from envgen.backends.rattler.records import ChannelRecord
 from envgen.model.requirements import CondaSpec
+from envgen.model.versions import series
 from envgen.solve import provides
 from envgen.solve.solver_context import SolverContext
 
-# With fewer requests, the solver is done before a guess is of use.
-_FEWEST_SPECS = 10
 # A server that takes no range requests sends the whole file.
 _LARGEST_GUESS = 16 << 20
 
 
+def _suits(record: ChannelRecord, python: ChannelRecord) -> bool:
+    """Newer builds name their Python only through `python_abi`."""
+    own = series(python.version)
+    for_abi = (spec for spec in record.depends if spec.name == "python_abi")
+    return record.runs_on(python.version) and all(conda_specs.allows(spec, own) for spec in for_abi)
+
+
 def _best(builds: Sequence[ChannelRecord], python: ChannelRecord | None) -> ChannelRecord | None:
     ranked = sorted(builds, key=lambda record: record.rank, reverse=True)
-    return next((record for record in ranked if python is None or record.runs_on(python.version)), None)
+    return next((record for record in ranked if python is None or _suits(record, python)), None)
 
 
 class _Guess:
@@ -36,6 +43,8 @@ class _Guess:
         found: dict[str, list[ChannelRecord]] = {}
         for record in self._channels.peek(self._problem.platform, specs):
             found.setdefault(record.name, []).append(record)
+        for limit in (each for each in self._problem.constraints if each.name in found):
+            found[limit.name] = [record for record in found[limit.name] if record.matches(limit)]
         return found
 
     def _read(self, record: ChannelRecord) -> None:
@@ -61,8 +70,7 @@ class _Guess:
 def meanwhile(solver: SolverContext, problem: CondaProblem) -> Iterator[None]:
     """An earlier lock has had its packages read, and `as-of` takes others than the best."""
     guess = _Guess(solver, problem)
-    is_large = len(problem.specs) >= _FEWEST_SPECS
-    if is_large and not (problem.preferred or solver.recipe.as_of or solver.channels.has_answer(problem)):
+    if not (problem.preferred or solver.recipe.as_of or solver.channels.has_answer(problem)):
         solver.context.sources.ahead.start(guess.run)
     try:
         yield

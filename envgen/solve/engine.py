@@ -36,6 +36,9 @@ class Engine(Protocol):
 
     def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[ChannelRecord]: ...
 
+    def expect_pip(self) -> None:
+        """Start whatever will make `resolve_pip` quicker."""
+
     def resolve_pip(self, problem: PipProblem, python: str, python_with: PythonWith) -> dict[str, str]:
         """The chosen version of each distribution."""
 
@@ -43,11 +46,17 @@ class Engine(Protocol):
 class RattlerEngine:
     def __init__(self, context: Context) -> None:
         self.context = context
+        self._is_prepared = False
         program = Path(uv.PROGRAM).stat()
         self.pip_resolver = f"{uv.PROGRAM} {program.st_size} {program.st_mtime_ns}"
 
     def solve_conda(self, channels: Channels, problem: CondaProblem) -> list[ChannelRecord]:
         return channels.solve(problem)
+
+    def expect_pip(self) -> None:
+        if not self._is_prepared:
+            self._is_prepared = True
+            self.context.sources.ahead.start(lambda: uv.prepare(self.context))
 
     def resolve_pip(self, problem: PipProblem, python: str, python_with: PythonWith) -> dict[str, str]:
         return uv.resolve(self.context, problem)
@@ -95,6 +104,9 @@ class CondaLockEngine:
         except conda_lock.CondaLockFailed:
             channels.solve(problem)  # raises, and in plainer words, if there is no answer
             raise
+
+    def expect_pip(self) -> None:
+        """pip-tools has nothing that it could do ahead."""
 
     def resolve_pip(self, problem: PipProblem, python: str, python_with: PythonWith) -> dict[str, str]:
         if own := pip_tools.own_interpreter(self.context, python):

@@ -26,6 +26,7 @@ from envgen.recipe.pypi_names import pypi_names
 from envgen.recipe.search_order import search_order
 from envgen.solve.dating.history import History, parse_day
 from envgen.solve.dating.needs import has_upper_limit
+from envgen.solve.dating.rules import rules
 from envgen.solve.overriding import Overrides, overridden
 from envgen.solve.releases import IndexProject, Release, Releases
 from envgen.solve.solver_context import SolverContext
@@ -109,20 +110,32 @@ class _Reader:
         usable = (release for release in offered if not release.link.yanked)
         return next((each for each in usable if all(limit.allows(str(each.version)) for limit in limits)), None)
 
-    def _follow(self, releases: Releases, spec: PipSpec, day: datetime.date | None) -> None:
+    def _read(
+        self, releases: Releases, spec: PipSpec, day: datetime.date | None
+    ) -> tuple[Release | None, list[PipSpec]]:
+        """The likeliest release, and what it needs from its own index."""
         source = self._first_source(spec.name)
         if source is None or not self._sources.indexes.listing(source.index, spec.name):
-            return
+            return None, []
         project = releases.project(spec.name)
         release = self._likeliest(project, spec, day)
         if release is None or not (release.is_wheel and (spec.is_exact or _is_cheap(release.link))):
-            return
+            return None, []
         declared = releases.metadata_of(project, release.link).needs(releases.target.markers)
         needs = overridden(declared, Overrides.of(self._recipe, releases.target))
         specs = (each for extra in ("", *spec.extras) for each in needs.of(extra) if not each.location)
-        if self._recipe.is_dated and spec in self._held:
+        return release, [each for each in specs if self._first_source(each.name) == source]
+
+    def _follow(self, releases: Releases, spec: PipSpec, day: datetime.date | None) -> None:
+        day = None if rules().is_never_dated(spec.name) else day
+        release, needs = self._read(releases, spec, day)
+        if release and self._recipe.is_dated and spec in self._held:
             day = parse_day(release.link.uploaded)
-        self.follow(releases, (each for each in specs if self._first_source(each.name) == source), day)
+        self.follow(releases, needs, day)
+
+    def read_newest(self, releases: Releases, spec: PipSpec) -> None:
+        """Dating starts from the newest wheel and the pages of what that needs, even where it then takes another."""
+        self._sources.ahead.start(lambda: self.pages(each.name for each in self._read(releases, spec, None)[1]))
 
 
 def start(solver: SolverContext, spec: Spec, previous: Solution) -> None:
@@ -140,7 +153,10 @@ def start(solver: SolverContext, spec: Spec, previous: Solution) -> None:
         return
     # Beside a release that is held back, other requests may be dated, and their newest is a poor guess.
     guessed = list(filter(has_upper_limit, roots)) or roots
-    reader.follow(Releases(solver.context, solver.usable_recipe, target, (), {}), guessed, None)
+    releases = Releases(solver.context, solver.usable_recipe, target, (), {})
+    reader.follow(releases, guessed, None)
+    for root in (each for each in roots if each not in guessed and solver.recipe.is_dated):
+        reader.read_newest(releases, root)
 
 
 def _counterpart(releases: Releases, package: PipPackage) -> None:

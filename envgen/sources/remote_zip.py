@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from requests import Response
 
 _LEAST_FETCHED = 1 << 16
-# This holds the `info` of 19 packages in 20.
-_CONDA_TAIL = 1 << 16
+# Of a Conda package up to this size, nearly always the least that is fetched holds all of `info`.
+_SMALL_PACKAGE = 1 << 21
 _NOT_ABOUT_RANGES = (401, 404, 407, 410)
 
 
@@ -36,7 +36,8 @@ class _RemoteFile(io.RawIOBase):
         self.pieces: list[tuple[int, bytes]] = []
         if not self.size:
             self._fetch(0, 1)
-        self._fetch(max(0, self.size - (_CONDA_TAIL if file.endswith(".conda") else zip_tail.TAIL)), self.size)
+        is_small = file.endswith(".conda") and self.size <= _SMALL_PACKAGE
+        self._fetch(max(0, self.size - (_LEAST_FETCHED if is_small else zip_tail.TAIL)), self.size)
 
     def _fetch(self, start: int, end: int) -> None:
         def read(response: Response) -> bytes:

@@ -58,7 +58,7 @@ def is_valid_proxy(url: str) -> bool:
 class Gateway:
     def __init__(self, options: GatewayOptions) -> None:
         self.options = options
-        self._names = {url: name for name, url in reversed(list(options.channels.items()))}
+        self._names = {url.rstrip("/"): name for name, url in reversed(list(options.channels.items()))}
         self._loaded: set[str] = set()
         mirrors = {url: [target] for url, target in options.rewrites.items()}
         self._gateway = rattler.Gateway(
@@ -71,7 +71,7 @@ class Gateway:
     def _with_channel_names(self, error: Exception) -> str:
         text = str(error)
         for url, name in self._names.items():
-            text = text.replace(url.rstrip("/"), name)
+            text = text.replace(url, name)
         return text
 
     @contextlib.contextmanager
@@ -89,7 +89,7 @@ class Gateway:
             raise RepodataError("rattler broke down on its repodata, as it does on a malformed `base_url`") from None
 
     def _wrap(self, record: rattler.RepoDataRecord) -> ChannelRecord:
-        return ChannelRecord(record, self._names[f"{record.channel.rstrip('/')}/"])
+        return ChannelRecord(record, self._names[record.channel.rstrip("/")])
 
     def _query(
         self, subdirs: list[rattler.Subdir], specs: Iterable[CondaSpec], *, recursive: bool

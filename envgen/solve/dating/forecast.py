@@ -130,15 +130,13 @@ class Forecast:
 
     def run(self) -> Dating:
         state = _State({}, {}, {}, {})
-        workers = self._projects.solver.context.sources.workers
         for _ in range(_MAX_ROUNDS):
             needs = Needs(self._projects, self._asked, state.versions)
             eras = eras_of(needs, state.versions, state.newest, state.plug_ins, state.substitutes)
             held = {project: state.newest[project] for project, era in eras.items() if era.is_held_by_recipe}
             fixed = held | self._kept(needs)
             hosts = hosts_among(eras, needs, state.versions, fixed)
-            decide = functools.partial(self._decide, _Round(needs, eras, hosts, state.versions, fixed))
-            decisions = dict(zip(needs.demands, workers.map(decide, needs.demands, workers=16), strict=True))
+            decisions = self._decide_all(_Round(needs, eras, hosts, state.versions, fixed))
             if (following := state.after(decisions)) == state:
                 break
             state = following
@@ -171,6 +169,14 @@ class Forecast:
         """The locked versions that the recipe still allows."""
         locked = ((project, self._locked[project]) for project in needs.demands if project in self._locked)
         return {each: version for each, version in locked if choosing.allowed(each, needs.own_specs(each), version)}
+
+    def _decide_all(self, now: _Round) -> dict[Project, _Decision]:
+        """Those that may have to fetch something are decided together. For the others, threads would only cost time."""
+        decide, projects = functools.partial(self._decide, now), now.needs.demands
+        slow = [each for each in projects if now.hosts or not (each in self._locked or each.solved_version)]
+        workers = self._projects.solver.context.sources.workers
+        decided = dict(zip(slow, workers.map(decide, slow, workers=16), strict=True))
+        return {each: decided.get(each) or decide(each) for each in projects}
 
     def _decide(self, now: _Round, project: Project) -> _Decision:
         era, locked = now.eras.get(project), self._locked.get(project)
