@@ -264,7 +264,8 @@ def test_a_server_that_does_not_implement_shards(project, registry):
 def test_the_relay_serves_no_one_without_its_key(project, registry):
     with operation(Home(project.root), Reporter()) as context:
         channel = context.sources.urls.channel("conda-forge")
-        relay, url = Relay(context, context.sources.http, [channel]), f"{placeholder_url(channel)}noarch/repodata.json"
+        relay = Relay(context, context.sources.http, context.sources.ahead, [channel])
+        url = f"{placeholder_url(channel)}noarch/repodata.json"
         with relay.running():
             assert requests.get(url, proxies={"http": f"http://{relay.host}"}).status_code == 407
             assert registry.requests == []
