@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from envgen.errors import InputError
 
-ROOT, PREFIX = "ENVGEN_ROOT", "CONDA_PREFIX"
+ROOT, PREFIX = "ENVGEN_PROJECT_ROOT", "CONDA_PREFIX"
 
 
 class Expandable(str):

@@ -76,7 +76,10 @@ def image(tmp_path_factory):
     project.commit(repository := write_files(folder / "repository", source_files("theirs", "1")))
     wheel, data = wheel_bytes("nvidia-nvtx-cu12", "1.0")
     (project.root / wheel).write_bytes(data)
-    expanded = {"MODELS": {"expand": "${ENVGEN_ROOT}/models $$"}, "PLUGINS": {"expand": "${CONDA_PREFIX}/plugins"}}
+    expanded = {
+        "MODELS": {"expand": "${ENVGEN_PROJECT_ROOT}/models $$"},
+        "PLUGINS": {"expand": "${CONDA_PREFIX}/plugins"},
+    }
 
     def export(*more, form="docker"):
         recipe = {

@@ -97,10 +97,11 @@ def test_restore_says_which_group_it_removes_and_keeps_the_default_ones(lab):
 
 def test_a_variable_names_the_root_and_the_prefix_only_under_expand(project, tmp_path):
     prefix = tmp_path / "env"
-    project.recipe("variables:\n  A: ${ENVGEN_ROOT}\n  B: {expand: '${ENVGEN_ROOT}/data:$CONDA_PREFIX:$$5'}\n")
+    root = "${ENVGEN_PROJECT_ROOT}"
+    project.recipe(f"variables:\n  A: {root}\n  B: {{expand: '{root}/data:$CONDA_PREFIX:$$5'}}\n")
     project("create", "--prefix", prefix)
     show = ("python", "-c", "import os; print(os.environ['A'], os.environ['B'])")
-    assert project.spawn("run", "-p", prefix, *show).out == f"${{ENVGEN_ROOT}} {project.root}/data:{prefix}:$5\n"
+    assert project.spawn("run", "-p", prefix, *show).out == f"{root} {project.root}/data:{prefix}:$5\n"
     assert str(tmp_path) not in project.lock_file.read_text()
     moved = Project(shutil.move(project.root, tmp_path / "it's $(here)"))
     assert "another path" in moved.spawn("run", "-p", prefix, "true").err

@@ -15,7 +15,7 @@ tasks:
     description: Say where we are
     command: echo "$WHO $DATA $PWD"
     folder: out
-    variables: {WHO: "a 'task'", DATA: {expand: "${ENVGEN_ROOT}/data"}}
+    variables: {WHO: "a 'task'", DATA: {expand: "${ENVGEN_PROJECT_ROOT}/data"}}
     depends-on: [first, prepare]
   fail: exit 7
   never: {cmd: echo never, depends-on: [fail]}

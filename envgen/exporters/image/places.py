@@ -9,7 +9,7 @@ TOOL_FOLDER = "tool"
 PROJECT_FOLDER = "project"
 
 PREFIX = "/opt/env"
-# What `${ENVGEN_ROOT}` stands for.
+# What `${ENVGEN_PROJECT_ROOT}` stands for.
 ROOT = "/opt/project"
 ACTIVATION_SCRIPT = f"{PREFIX}/etc/envgen-image.sh"
 # GKE mounts the driver here, and leaves it to the image to look there.
