@@ -19,6 +19,8 @@ _SSH_SCHEMES = ("ssh://", "ssh+git://", "sftp://", "scp://")
 _SHORTEST_SECRET = 4  # Blanking anything shorter would garble ordinary words.
 
 BEARER_TOKENS = "ENVGEN_BEARER_TOKENS"
+# Found, in either case, in the name of a variable or option that holds a secret.
+SECRET_NAME = r"(?:TOKEN(?!IZ)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:API|[_-])(?:KEY|PASS|PWD)\b)"
 
 
 def _blank_userinfo(found: re.Match[str]) -> str:

@@ -7,12 +7,13 @@ import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-_SECRET_NAME = r"(?:TOKEN(?!IZ)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|(?:API|[_-])(?:KEY|PASS|PWD)\b)"
+from envgen.redaction import SECRET_NAME
+
 _VALUE = r"""(?P<value>"[^"]*"|'[^']*'|[^\s'",;)]+)"""
 # `DB_PASSWORD=x`, `'api_key': 'x'`, `--token x` and `Bearer x`, but not the prose of `unexpected token: x`.
 _NAMED_SECRET = re.compile(
-    rf"""(?P<name>{_SECRET_NAME}(?:[\w-]{{0,40}}=|['"]: ?)"""
-    rf"""|--[\w-]{{0,40}}{_SECRET_NAME} |\bBearer |PASSWORD: ){_VALUE}""",
+    rf"""(?P<name>{SECRET_NAME}(?:[\w-]{{0,40}}=|['"]: ?)"""
+    rf"""|--[\w-]{{0,40}}{SECRET_NAME} |\bBearer |PASSWORD: ){_VALUE}""",
     re.IGNORECASE,
 )
 _SHORTEST_SECRET = 4
@@ -42,7 +43,7 @@ def without_paths(text: str, *folders: Path) -> str:
 def secret_values(variables: Iterable[Mapping[str, str]], commands: Iterable[str]) -> set[str]:
     """The values of variables and options that are named like secrets. A check may print any of them."""
     pairs = (pair for each in variables for pair in each.items())
-    values = [value for name, value in pairs if re.search(_SECRET_NAME, name, re.IGNORECASE)]
+    values = [value for name, value in pairs if re.search(SECRET_NAME, name, re.IGNORECASE)]
     values += [found["value"].strip("'\"") for command in commands for found in _NAMED_SECRET.finditer(command)]
     return {value for value in values if len(value) >= _SHORTEST_SECRET and not _SWITCH.fullmatch(value)}
 

@@ -31,7 +31,7 @@ from envgen.model.requirements import (
     is_url,
 )
 from envgen.recipe.reader import MAX_INCLUDE_DEPTH, MAX_INCLUDES
-from envgen.redaction import blank_literals, holds_secret
+from envgen.redaction import SECRET_NAME, blank_literals, holds_secret
 from envgen.reporting import printable
 from envgen.results import Action, ImportNote
 from envgen.sources.urls import public_channel, public_index
@@ -125,7 +125,7 @@ class ImportedRecipe:
     def add_variable(self, name: str, value: str, where: str) -> None:
         text = self.without_secret(value, where)
         try:
-            if re.search("TOKEN(?!IZER)|PASSWORD|SECRET|_KEY$", name.upper()) and not text.startswith("$"):
+            if re.search(SECRET_NAME, name.upper()) and not text.startswith("$"):
                 raise InputError("it looks like a secret, which has no place in a lock; export it instead")
             self.variables[values.variable(name)] = text
         except InputError as error:

@@ -258,3 +258,18 @@ def test_only_the_pin_that_is_refused_is_dropped_from_a_line(project):
 def test_a_stub_release_and_an_unsupported_python_are_replaced(project):
     text = "platforms: [linux-64]\ndependencies: [python=3.6, {pip: [tensorflow-gpu==2.12.0]}]\n"
     assert bring(project, text)[0] == {"platforms": ["linux-64"], "pip": ["tensorflow==2.12.0"]}
+
+
+def test_variables_that_are_named_like_secrets_are_dropped(project):
+    secrets = ["HF_TOKEN", "DB_PASSWD", "db_pass", "APIKEY", "AWS_ACCESS_KEY", "SSH_PASSPHRASE"]
+    kept = {"TOKENIZERS_PARALLELISM": "no", "KEYBOARD": "us", "N_PASSES": "two"}
+    variables = kept | dict.fromkeys(secrets, "hunter2")
+    recipe, said = bring(project, yaml.safe_dump({"dependencies": ["a"], "variables": variables}))
+    assert recipe["variables"] == kept
+    assert [name for name in secrets if name not in said] == []
+
+
+def test_a_recipe_is_never_overwritten(project):
+    project.recipe("pip: [mine]\n")
+    assert "exists already" in project("import", project.write("source", "a\n"), "--name", "app", code=2).err
+    assert project.files("recipes") == {"recipes/app.yml": b"pip: [mine]\n"}
