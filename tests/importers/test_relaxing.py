@@ -339,3 +339,23 @@ def test_a_python_that_relaxing_chooses_is_reported_once(project, registry):
     _, said = bring(project, "app==1.0\nlib==1.0\n")
     assert "it suits the most pins" in said
     assert "the newest that the packages allow" not in said
+
+
+def test_a_range_with_only_yanked_releases_is_met_from_conda(project, registry):
+    for name in ("both", "alone"):
+        registry.wheel(name, "1.5", yanked=True)
+        registry.wheel(name, "3.0")
+    registry.conda_python("both", "1.5")
+    text, _ = bring(project, "both>=1,<2\nalone>=1,<2\n")
+    assert (yaml.safe_load(text).get("conda"), pip_of(text)) == (["both=1.5"], ["alone==3.0"])
+    assert "# was >=1,<2; every such release was yanked" in text
+
+
+@pytest.mark.parametrize(("names", "python", "version"), [("ab", SERIES, "1.1"), ("abc", "3.9", "1.0")])
+def test_three_pins_are_worth_another_python(relaxer, registry, names, python, version):
+    registry.conda("python", "3.9.0")
+    for name in names:
+        registry.wheel(name, "1.0", tag="cp39-none-any")
+        registry.wheel(name, "1.1")
+    made = relaxer("".join(f"{name}==1.0\n" for name in names), names, python=SERIES)
+    assert (locked(made), made.imported.keys["python"]) == (dict.fromkeys(names, version), python)
