@@ -236,3 +236,20 @@ def test_what_only_conda_has_stays_in_its_group(project):
     project("import", "pyproject.toml", "--name", "app")
     recipe = yaml.safe_load((project.root / "recipes/app.yml").read_text())
     assert (recipe.get("conda"), groups_of(recipe)) == (None, {"gpu": ["cudatoolkit"]})
+
+
+def test_setup_py_and_setup_cfg_are_read_together(project):
+    script = "setup(tests_require=['t'], python_requires='>=3.7', dependency_links=['https://example.org/links/'])"
+    files = {"setup.py": f"from setuptools import setup\n{script}\n", "setup.cfg": "[options]\ninstall_requires = a\n"}
+    recipe = recipe_of(project, files)
+    assert (recipe["python"], recipe["pip"]) == (">=3.7", ["--find-links https://example.org/links/", "a"])
+    assert groups_of(recipe) == {"test": ["t"]}
+
+
+def test_pbr_and_hatch(project):
+    pbr = {"setup.py": "from setuptools import setup\nsetup(pbr=True)\n", "setup.cfg": "[metadata]\nname = me\n"}
+    recipe = recipe_of(project, pbr | {"requirements.txt": "a\n", "test-requirements.txt": "t\n"})
+    assert (recipe["pip"], groups_of(recipe)) == (["a"], {"test": ["t"]})
+    hatch = '[project]\ndependencies = ["b"]\n[tool.hatch.envs.lint]\ndependencies = ["c"]\n'
+    recipe = recipe_of(project, {"other/pyproject.toml": hatch})
+    assert (recipe["pip"], groups_of(recipe)) == (["b"], {"lint": ["c"]})
