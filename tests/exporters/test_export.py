@@ -221,3 +221,12 @@ def test_a_new_format_is_one_new_module(app, extended):
     assert app.spawn("export", "--format", "name-list", "-o", "-").out.endswith("\nbuilt dep tool")
     app.spawn("export", "--format", "name-list", "-o", "names.txt")
     assert (app.root / "names.txt").read_text().endswith("\nbuilt dep tool")
+
+
+def test_each_format_warns_of_what_it_loses(project, registry):
+    write_files(project.root / "mine", source_files("mine", "1"))
+    project.lock("pip: [-e ./mine]\nvariables: {NOTE: a}\n")
+    forms = ("conda-lock", "environment", "explicit", "requirements", "pylock")
+    said = {form: project("export", "--format", form, "-o", "-").err for form in forms}
+    assert [form for form in forms if "the recipe's variables" not in said[form]] == ["environment"]
+    assert "any hashes, since pip has none for a folder or repository (mine)" in said["requirements"]

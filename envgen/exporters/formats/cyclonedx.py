@@ -33,7 +33,7 @@ def _purl(package: Package) -> str:
 def render(export: Export, path: Path) -> str:
     solution = export.solution
     graph = Graph(solution)
-    export.cannot_carry("the overlay's licences, which the lock does not hold" if solution.pip else "")
+    export.cannot_carry("pip packages' licences, which the lock does not hold" if solution.pip else "")
     components, dependencies = [], []
     for package in solution.packages:
         component: dict[str, object] = {"type": "library", "bom-ref": _purl(package), "name": package.name}

@@ -37,7 +37,10 @@ def _pylock_entry(package: PipPackage, urls: dict[str, str], base: str) -> dict[
 def render(export: Export, path: Path) -> str:
     solution, known = export.solution, PLATFORMS[export.platform]
     export.cannot_carry(
-        "the Conda half: install this over it", export.lost_build_constraints(), export.lost_python_path()
+        "the Conda half: install this over it",
+        export.lost_activation(),
+        export.lost_build_constraints(),
+        export.lost_python_path(),
     )
     if not (path.name.startswith("pylock.") and path.suffix == ".toml" and path.name.count(".") <= 2):
         export.context.report.warn("installers read this format only as pylock.toml or pylock.NAME.toml")
