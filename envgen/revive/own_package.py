@@ -20,9 +20,11 @@ from envgen.revive.declarations.places import PACKAGE_MANIFESTS
 
 # What a folder on the search path cannot give, and how a manifest shows it.
 _NEEDS_INSTALLING = {
-    "it has extension modules": r"\bext_modules\s*=",
-    "it has commands": r"\bconsole_scripts\b|^\[(project|tool\.poetry)\.scripts\]",
+    "it has extension modules": r"\bext[_-]modules\s*[=\]]|^build-backend\W+(scikit_build_core|mesonpy|maturin)\b",
+    "it has commands": r"\bconsole_scripts\b|^\[(project|tool\.poetry)\.scripts\]|[(,\n]\s*scripts\s*=(?!\s*\[\s*\])",
 }
+# The modules that run when a package is imported, and that give it its version.
+_VERSION_MODULES = ("init", "version", "about")
 _READS_METADATA = ("pkg_resources.get_distribution", "importlib.metadata.version", "importlib_metadata.version")
 
 
@@ -51,7 +53,7 @@ def _reason_to_install(code: Code) -> str:
             text += re.sub(r"(?m)^\s*#.*", "", read_text(repository.root / file)) + "\n"
     if not re.search(r"(?m)\bsetup\s*\(|^\[(project|tool\.poetry)\]", text):
         return ""
-    inits = (file for file in code.files if file.is_central and file.path.name == "__init__.py")
+    inits = (file for file in code.files if file.is_central and file.path.stem.strip("_") in _VERSION_MODULES)
     if any(use.name in _READS_METADATA and not use.is_optional for file in inits for use in file.references.uses):
         return "it reads its own version from its installation"
     return next((reason for reason, pattern in _NEEDS_INSTALLING.items() if re.search(pattern, text, re.MULTILINE)), "")

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from envgen.importers.imported_recipe import ImportedRecipe
 from envgen.revive.code import Code
+from envgen.revive.own_package import add_own_package
 from envgen.revive.repository import survey
 
 
@@ -124,3 +126,28 @@ def test_a_vendored_environment_and_a_broken_notebook_are_passed_over(read):
     code = read(files | {"a.py": "import yaml", "n.ipynb": "{"})
     assert modules(code) == ["yaml"]
     assert [str(path) for path, _ in code.read.unread] == ["n.ipynb"]
+
+
+PROJECT = '[project]\nname = "lab"\n'
+OWN_VERSION = "from importlib.metadata import version\nversion('lab')\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "is_installed"),
+    [
+        ({"setup.py": "setup(name='lab')"}, False),
+        ({"setup.py": "setup(name='lab', scripts=[])"}, False),
+        ({"setup.py": "setup(ext_modules=[fast])"}, True),
+        ({"setup.py": "setup(scripts=['bin/lab'])"}, True),
+        ({"setup.py": "setup()", "setup.cfg": "[options]\nscripts =\n  bin/lab\n"}, True),
+        ({"pyproject.toml": PROJECT + '[project.scripts]\nlab = "lab:main"\n'}, True),
+        ({"pyproject.toml": PROJECT + '[tool.setuptools]\next-modules = [{name = "fast"}]\n'}, True),
+        ({"pyproject.toml": PROJECT + '[[tool.setuptools.ext-modules]]\nname = "fast"\n'}, True),
+        ({"pyproject.toml": PROJECT + '[build-system]\nbuild-backend = "scikit_build_core.build"\n'}, True),
+        ({"pyproject.toml": PROJECT, "lab/__init__.py": OWN_VERSION}, True),
+        ({"pyproject.toml": PROJECT, "lab/_version.py": OWN_VERSION}, True),
+        ({"pyproject.toml": PROJECT, "lab/report.py": OWN_VERSION}, False),
+    ],
+)
+def test_the_repository_is_installed_where_a_search_path_is_not_enough(read, tmp_path, files, is_installed):
+    assert add_own_package(read({"train.py": "", **files}), ImportedRecipe(tmp_path)) == is_installed
