@@ -14,7 +14,7 @@ from envgen.local_context import LocalContext
 from envgen.revive.git import Commit, Git, pathspec
 from envgen.solve.dating.history import plausible, today
 
-_CODE = ("*.py", "*.ipynb", ":(exclude)setup.py", ":(exclude)doc/", ":(exclude)docs/")
+_CODE = ("*.py", "*.ipynb", ":(exclude)setup.py", ":(exclude)*/setup.py", ":(exclude)doc/", ":(exclude)docs/")
 _MOST_COMMITS = 1000
 
 

@@ -24,7 +24,7 @@ def dated(result):
 
 def test_bots_and_packaging_do_not_date_the_code(old):
     old.history("2019-03-01", USES)
-    old.commit("2022-01-01", {"setup.py": "", "docs/conf.py": ""})
+    old.commit("2022-01-01", {"setup.py": "", "ops/setup.py": "", "docs/conf.py": ""})
     old.commit("2023-01-01", {"train.py": "import charts  # formatted\n"}, author="pre-commit-ci[bot]")
     assert dated(old.draft()) == ("2019-03-01", "high")
 
@@ -84,3 +84,22 @@ def test_code_that_was_not_ported_stays_before_a_major_release(old, subject, day
 def test_the_standard_library_bounds_python(old):
     old.history("2023-06-01", {"train.py": "import tomllib\n"})
     assert "python: '>=3.11'  # the code imports tomllib" in old.draft(code=None)["text"]
+
+
+@pytest.mark.parametrize(
+    ("written", "code", "listed", "day"),
+    [
+        pytest.param("2019-03-01", "tf.contrib", "tensorflow", "2019-09-29", id="before the removal"),
+        pytest.param("2019-03-01", "", "tensorflow==1.13.1", "2019-12-15", id="half a year after the successor"),
+        pytest.param("2021-03-01", "tf.contrib", "tensorflow", "2021-03-01", id="not before the median"),
+        pytest.param("2019-03-01", "tf.contrib", "tensorflow\nlater==1.0", "2020-05-05", id="not before a pin"),
+    ],
+)
+def test_a_late_edit_does_not_date_code_for_an_old_framework(old, written, code, listed, day):
+    for version, released in (("1.13.1", "2019-02-26"), ("1.14.0", "2019-06-18"), ("2.0.0", "2019-09-30")):
+        old.release("tensorflow", version, released)
+    old.release("later", "1.0", "2020-05-05")
+    old.registry.conda("python", "3.7.12")
+    old.history(written, {"train.py": f"import tensorflow as tf\n{code}\n", "requirements.txt": listed})
+    old.commit("2022-01-01", {"small.py": "x = 1\n"})
+    assert dated(old.draft("--cuda", "none")) == (day, "medium")
