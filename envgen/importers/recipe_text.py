@@ -66,4 +66,6 @@ def recipe_text(imported: ImportedRecipe, description: str) -> str:
 
 def read_back(imported: ImportedRecipe) -> Recipe:
     """The recipe as it would be read from the project's `recipes/`. Nothing is written."""
-    return load(Project(imported.root), imported.root / "recipes" / "(draft)", recipe_text(imported, "")).recipe
+    # The comment stands for the description, so that an error gives the line that the written recipe has.
+    text = f"#\n{recipe_text(imported, '')}"
+    return load(Project(imported.root), imported.root / "recipes" / "(draft)", text).recipe

@@ -282,3 +282,19 @@ def test_a_package_that_needs_its_makers_own_files_is_no_reason_to_search(old):
     old.history("2023-06-01", {"train.py": "import robots\n"})
     result = old.revive()
     assert (len(result["attempts"]), checks(result)[-1][0]) == (1, "skipped")
+
+
+def test_a_failure_to_lock_names_the_line_of_the_recipe(charts):
+    charts.release("top", "1.0", "2023-01-01", requires=["charts<1"])
+    charts.write({"train.py": "import top\n", "requirements.txt": "top\n"})
+    result = charts.draft("--as-of", "2023-06-01", code=1)
+    assert f"(draft):{result['text'].splitlines().index('- top') + 1}\n" in result["failure"]
+
+
+def test_a_system_library_that_a_wheel_lacks_is_added(old, registry):
+    needs = "if not os.path.exists(sys.prefix + '/share/libgl.txt'):\n    raise ImportError(MESSAGE)\n"
+    message = "libGL.so.1: cannot open shared object file: No such file or directory"
+    old.release("viewer", "1.0", "2023-01-01", f"import os, sys\nMESSAGE = {message!r}\n{needs}")
+    registry.conda("libgl", "1.7")
+    old.history("2023-06-01", {"train.py": "import viewer\n"})
+    assert "libgl==1.7" in entries(old.revive())
