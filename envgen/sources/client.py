@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from typing import TYPE_CHECKING, Any
 
 from envgen.local_context import LocalContext
 from envgen.parallel import Workers
@@ -13,6 +14,9 @@ from envgen.sources.http import Http
 from envgen.sources.indexes import Indexes
 from envgen.sources.package_files import PackageFiles
 from envgen.sources.urls import Urls
+
+if TYPE_CHECKING:
+    from envgen.sources.open_channels import OpenChannels
 
 
 class Sources:
@@ -35,3 +39,9 @@ class Sources:
         context.resources.callback(self.ahead.close)
         # After Ctrl-C, this is what ends the downloads that are still running.
         context.resources.callback(self.workers.stop.set)
+
+    @functools.cached_property
+    def open_channels(self) -> OpenChannels:
+        from envgen.sources.open_channels import OpenChannels  # noqa: PLC0415 - a restore need not load rattler
+
+        return OpenChannels(self.context, self.urls, self.http)

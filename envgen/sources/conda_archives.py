@@ -53,6 +53,10 @@ def read_file(sources: Sources, package: CondaPackage, *paths: str) -> str:
         data = installed.read_checked(paths[0])
         if data is not None:
             return data.decode("utf-8", "replace")
+    if package.file.endswith(".conda") and paths[0].startswith("info/"):
+        beside = sources.urls.channel(package.channel).join(package.subdir, package.file)
+        if (data := sources.open_channels.first_of(beside, paths)) is not None:
+            return data.decode("utf-8", "replace")
 
     def read_at(endpoint: Endpoint) -> str:
         if endpoint.is_local or package.file.endswith(".conda"):

@@ -1,4 +1,4 @@
-"""rattler's HTTP client, which reaches only envgen's relay and files on this machine."""
+"""rattler's HTTP client for repodata and installing. It reaches envgen's relay, and files on this machine."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from rattler.networking import Client
 
 from envgen.version import __version__
 
+USER_AGENT = f"envgen/{__version__}"
 _CERTIFICATES = "SSL_CERT_FILE"
 _changing_variables = threading.Lock()
 
@@ -19,7 +20,7 @@ def new_client(config: rattler.Config) -> Client:
     """rattler makes none on a machine without certificate authorities, such as a minimal container."""
 
     def make() -> Client:
-        return Client.from_config(config, max_retries=0, user_agent=f"envgen/{__version__}")
+        return Client.from_config(config, max_retries=0, user_agent=USER_AGENT)
 
     try:
         return make()

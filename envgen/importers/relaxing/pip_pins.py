@@ -50,7 +50,7 @@ class _Repair:
             return "no index has it"
         if not (versions := [each for each in project.uploads if self.spec.allows(str(each))]):
             return "the index has no such release"
-        if not exact_version(self.spec) and project.not_yanked.isdisjoint(versions):
+        if not exact_version(self.spec) and project.listed.not_yanked.isdisjoint(versions):
             return "every such release was yanked"
         causes = {project.excluded[each].cause for each in versions if each in project.excluded}
         if Cause.BUILD_FORBIDDEN in causes or self.spec.name in self.draft.guessed_names:
@@ -102,7 +102,7 @@ class _Repair:
         """Not for a release that merely has no file for this Python, or that came a little late."""
         project = self.offers.project(self.spec.name)
         allowed = {each: day for each, day in project.uploads.items() if self.spec.allows(str(each))}
-        if any(map(self.offers.is_in_time, allowed.values())) and not project.not_yanked.isdisjoint(allowed):
+        if any(map(self.offers.is_in_time, allowed.values())) and not project.listed.not_yanked.isdisjoint(allowed):
             return
         if exact_version(self.spec) in project.uploads or self.spec.marker:
             return

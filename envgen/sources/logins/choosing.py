@@ -101,6 +101,11 @@ class Logins:
         others = {"the settings": self._from_settings(endpoint), "netrc": self._from_netrc(endpoint, asked=asked)}
         return in_url + [basic(place, login) for place, login in others.items() if login]
 
+    def has_any(self, endpoint: Endpoint) -> bool:
+        """Whether a login would be sent there unasked, or has been."""
+        accepted = self._accepted.get(self._situation(endpoint), ANONYMOUS)
+        return bool(self.given(endpoint) or self._stored(endpoint, asked=False) or accepted != ANONYMOUS)
+
     def _stored(self, endpoint: Endpoint, *, asked: bool) -> list[Credential]:
         found = (each for store in self._stores for each in self._covering(store, endpoint, asked=asked))
         return [each for each in found if self._suits(each, endpoint)]
