@@ -3,20 +3,37 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
+import contextlib
 import functools
 import os
 import threading
+import time
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-from envgen.errors import EnvgenError
+from envgen.errors import Cancelled, EnvgenError
 from envgen.parallel import completed
 
 T = TypeVar("T")
 
 # rattler starts its threads once. A forked child lacks them, and would wait for them forever.
 _callers: set[int] = set()
+# The queries that are under way, or that Ctrl-C has left with no caller.
+_queries: set[Future[Any]] = set()
+_exiting = threading.Event()
+_SECONDS_AT_EXIT, _SECONDS_TO_LEAVE_PYTHON = 5, 0.1
+
+
+@atexit.register
+def _finish_queries() -> None:
+    """rattler crashes if it answers while Python shuts down. No query is stalled, since the relay has been closed."""
+    _exiting.set()
+    if _queries:
+        with contextlib.suppress(KeyboardInterrupt):
+            wait(_queries.copy(), _SECONDS_AT_EXIT)
+            time.sleep(_SECONDS_TO_LEAVE_PYTHON)
 
 
 def _refuse_if_forked() -> None:
@@ -48,7 +65,11 @@ def _shared_loop() -> asyncio.AbstractEventLoop:
 def call_often(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
     """As `call`, on one thread for all. Starting a thread and a loop takes longer than most queries."""
     _refuse_if_forked()
-    return next(completed([asyncio.run_coroutine_threadsafe(start(), _shared_loop())])).result()
+    if _exiting.is_set():
+        raise Cancelled("stopped, since Python is exiting")
+    _queries.add(query := asyncio.run_coroutine_threadsafe(start(), _shared_loop()))
+    _queries.discard(next(completed([query])))
+    return query.result()
 
 
 def on_one_line(message: str) -> str:
