@@ -23,6 +23,7 @@ from envgen.plan.virtual import virtual_packages
 from envgen.solve.dating import build_tools
 from envgen.solve.dating.rules import rules
 from envgen.solve.engine import RattlerEngine
+from envgen.solve.located_names import without_locations
 from envgen.solve.messages import describe_requests
 from envgen.solve.overlay import Overlay, OverlayRequest, ResolutionFailed
 from envgen.solve.pip_half import PipHalf
@@ -41,8 +42,10 @@ class BuildEnvironments:
         self.channels = solver.channels
         self.installer = solver.installer
         self.run_code = solver.run_code
+        # As with pip, a build requirement comes from an index even if the environment has that name from elsewhere.
+        recipe = without_locations(solver.recipe)
         self.recipe = dataclasses.replace(
-            solver.recipe, no_binary=(), only_binary=(), no_build_isolation=(), overrides=(), without=(), as_of=""
+            recipe, no_binary=(), only_binary=(), no_build_isolation=(), overrides=(), without=(), as_of=""
         )
         self._as_of, self._is_dated = parse_day(solver.recipe.as_of), solver.recipe.dates_build_tools
         self.target = target

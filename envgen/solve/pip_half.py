@@ -2,6 +2,9 @@
 
 The resolver first sees every sdist as needing nothing. Only one that it then chooses is read, and the
 resolver is asked again. That way no code runs for a release that ends up unused.
+
+It is the same with a requirement by URL or path, which is read once the package that has it is chosen. Until then the
+resolver is shown no requirement on that name, since it would ask an index for it.
 """
 
 from __future__ import annotations
@@ -70,12 +73,29 @@ class PipHalf:
         self.must_build: set[str] = set()
         self.asked_for: set[str] = set()
         self.ruled_out = False
+        # The names that the recipe or some candidate gives a location, and those of them that no chosen package does.
+        self._with_location = {name for name in self.overrides.replacements if self._override_location(name)}
+        self._from_index_after_all: set[str] = set()
+        self._forgotten: set[str] = set()
         self._needs: dict[tuple[str, str], Dependencies] = {}
 
     # What the candidate index shows
 
     def _direct(self, name: str) -> PipPackage | None:
         return next((package for package in self.located.values() if package.name == name), None)
+
+    def _override_location(self, name: str) -> PipSpec | None:
+        return next((spec for spec in self.overrides.replacements.get(name, ()) if spec.location), None)
+
+    def _note_locations(self, needs: Dependencies) -> None:
+        declared = (spec for specs in (needs.requires, *needs.extras.values()) for spec in specs)
+        self._with_location.update([spec.name for spec in declared if spec.location])
+
+    def _is_hidden(self, name: str) -> bool:
+        """Whether it may yet come from a location that has not been read."""
+        if name not in self._with_location or name in self._from_index_after_all:
+            return False
+        return not (self._direct(name) or name in self.owned or name in self.request.held_by_conda)
 
     def versions(self, name: str) -> dict[str, bool]:
         if name in self.owned:
@@ -113,12 +133,14 @@ class PipHalf:
         return declared and overridden(declared, self.overrides)
 
     def needs(self, name: str, version: str) -> Dependencies | None:
-        """A requirement by URL stays hidden until the package that has it is chosen, and it is read."""
         if (needs := self._overridden_needs(name, version)) is None:
             return None
+        self._note_locations(needs)
 
         def known(specs: tuple[PipSpec, ...]) -> tuple[PipSpec, ...]:
-            return tuple(spec for spec in specs if not spec.location or self._direct(spec.name))
+            return tuple(
+                spec for spec in specs if (self._direct(spec.name) if spec.location else not self._is_hidden(spec.name))
+            )
 
         return Dependencies(known(needs.requires), {extra: known(specs) for extra, specs in needs.extras.items()})
 
@@ -128,6 +150,7 @@ class PipHalf:
         self.request, self.owned = request, request.provided.current()
         self.passed_over.clear()
         self.asked_for.clear()
+        self._with_location.update(spec.name for spec in request.roots if spec.location)
         for spec in request.roots:
             if spec.location and self._isolated(spec.name):
                 self._read_location(spec)
@@ -136,22 +159,48 @@ class PipHalf:
             try:
                 chosen = self._choose()
             except NoSolution as error:
+                if self._forget_hidden():
+                    continue
                 if not (self._let_through(error.names, has_failed=True) or self._reconsider(error)):
                     raise ResolutionFailed(self._failure(error)) from None
                 continue
             edges = list(self._edges(chosen))
+            if self._forget_hidden() or self._settle_hidden(edges):
+                continue
+            edges = [edge for edge in edges if edge[2].location or not self._is_hidden(edge[2].name)]
             if self._let_through(chosen) or self._steer_to_date(chosen, edges):
                 continue
             if not self._read_chosen(chosen, edges):
                 return self._overlay(chosen, edges)
         raise as_error(GaveUp(self.releases.target.platform, f"the pip half did not settle in {MAX_PASSES} passes"))
 
+    def _forget_hidden(self) -> bool:
+        """Whether the resolver was shown an index's releases of a name before it met that name's location."""
+        hidden = set(filter(self._is_hidden, self.asked_for)) - self._forgotten
+        self.asked_for -= hidden
+        self._forgotten |= hidden
+        return bool(hidden)
+
+    def _settle_hidden(self, edges: list[tuple[str, str, PipSpec]]) -> bool:
+        """Find the source of each hidden name that is asked for only by name. Says whether there was any."""
+        specs = [spec for _, _, spec in edges]
+        if any(spec.location and not self._direct(spec.name) for spec in specs):
+            return False  # Those are read first, and may require others by URL.
+        names = {spec.name for spec in specs if self._is_hidden(spec.name)}
+        names -= {spec.name for spec in self.request.roots if spec.location}
+        for name in sorted(names):
+            if override := self._override_location(name):
+                self._read_location(override)
+            else:
+                self._from_index_after_all.add(name)
+        return bool(names)
+
     def _let_through(self, names: Collection[str], *, has_failed: bool = False) -> bool:
         """Offer what pins need from after `as-of`, now that the resolver has met these names. True if it is more."""
         if self.late is None:
             return False
         located = {package.name: package.version for package in self.located.values()}
-        present = PipState(self._roots(), located, self.owned, self._overridden_needs)
+        present = PipState(self._shown_roots(), located, self.owned, self.needs)
         return self.late.widen(present, names, has_failed=has_failed)
 
     def _steer_to_date(self, chosen: Mapping[str, str], edges: list[tuple[str, str, PipSpec]]) -> bool:
@@ -167,6 +216,9 @@ class PipHalf:
             if not spec.location or spec.location in self.located
         ]
 
+    def _shown_roots(self) -> list[PipSpec]:
+        return [spec for spec in self._roots() if not self._is_hidden(spec.name)]
+
     def _choose(self) -> dict[str, str]:
         self.ruled_out = False
         provided, by_location = self.request.provided, [package.name for package in self.located.values()]
@@ -180,7 +232,7 @@ class PipHalf:
         return self._run_resolver(self, ())
 
     def _run_resolver(self, candidates: candidate_index.Candidates, more: Sequence[PipSpec]) -> dict[str, str]:
-        if not (roots := (*self._roots(), *more)):
+        if not (roots := (*self._shown_roots(), *more)):
             return {}
         timely = self.late.preferred if self.late else {}
         problem = PipProblem(
@@ -336,6 +388,7 @@ class PipHalf:
             raise EnvgenError(f"{twin.location} and {spec.location} are both {twin.name}", "keep one of them")
         version = pip_version(source.metadata.version)
         self.located[spec.location] = dataclasses.replace(package, name=source.metadata.name, version=version)
+        self._note_locations(overridden(source.metadata.needs(self.releases.target.markers), self.overrides))
 
     # The outcome
 

@@ -22,6 +22,7 @@ from envgen.model.versions import pip_version, series
 from envgen.plan.virtual import virtual_packages
 from envgen.recipe.pypi_names import pypi_names
 from envgen.solve.dating.python import OLDEST_MINOR
+from envgen.solve.located_names import without_locations
 from envgen.solve.releases import IndexProject, Release, Releases
 from envgen.solve.target import Target
 from envgen.sources.channels import Channels
@@ -38,7 +39,7 @@ class Offers:
         self.guessed_names = guessed_names
         self.context, self.platform, self.as_of = context, platform, recipe.as_of
         self.wants_cpu = recipe.cuda == "none"
-        self.recipe = dataclasses.replace(recipe, as_of="")
+        self.recipe = dataclasses.replace(without_locations(recipe), as_of="")
         self.channels = Channels(context.sources, self.recipe)
         self._releases: dict[str, Releases] = {}
         self._lock = threading.Lock()
