@@ -80,12 +80,14 @@ class _Reader:
     def __init__(self, solver: SolverContext, spec: Spec, previous: Solution) -> None:
         self._recipe, self._platform, self._sources = solver.recipe, spec.platform, solver.context.sources
         self._from_conda = {*previous.owners, *(pypi_names().of(request.spec.name) for request in spec.conda)}
+        self._located = {request.spec.name for request in (*spec.pip, *spec.bounds) if request.spec.location}
         self._bounds = [bound.spec for bound in spec.bounds]
         self._held = [request.spec for request in spec.pip if has_upper_limit(request.spec)]
         self._followed: set[tuple[str, tuple[str, ...]]] = set()
 
     def _first_source(self, name: str) -> PipSource | None:
-        return None if name in self._from_conda else _first_index(self._recipe, self._platform, name)
+        is_supplied = name in self._from_conda or name in self._located
+        return None if is_supplied else _first_index(self._recipe, self._platform, name)
 
     def pages(self, names: Iterable[str]) -> None:
         for name in dict.fromkeys(names):
@@ -123,7 +125,8 @@ class _Reader:
             return None, []
         declared = releases.metadata_of(project, release.link).needs(releases.target.markers)
         needs = overridden(declared, Overrides.of(self._recipe, releases.target))
-        specs = (each for extra in ("", *spec.extras) for each in needs.of(extra) if not each.location)
+        specs = [each for extra in ("", *spec.extras) for each in needs.of(extra)]
+        self._located.update(each.name for each in specs if each.location)
         return release, [each for each in specs if self._first_source(each.name) == source]
 
     def _follow(self, releases: Releases, spec: PipSpec, day: datetime.date | None) -> None:

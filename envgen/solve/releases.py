@@ -21,7 +21,7 @@ from envgen.model.packages import PipPackage
 from envgen.model.recipe import PipSource, Recipe
 from envgen.model.release_days import corrected, parse_day
 from envgen.recipe.search_order import search_order
-from envgen.solve import hashes, upload_dates
+from envgen.solve import hashes, located_names, upload_dates
 from envgen.solve.messages import describe_exclusion
 from envgen.solve.target import Target
 from envgen.sources import wheel_metadata
@@ -104,6 +104,7 @@ class Releases:
         self._metadata: dict[str, Metadata] = {}
         self._needs: dict[str, Dependencies] = {}
         self._locks: dict[str, threading.Lock] = {}
+        self._located = located_names.certain(context.project.root, recipe, target)
 
     def project(self, name: str) -> IndexProject:
         with self._locks.setdefault(name, threading.Lock()):
@@ -112,7 +113,7 @@ class Releases:
             return self.projects[name]
 
     def _read_project(self, name: str) -> IndexProject:
-        sources = search_order(self.recipe, self.target.platform, name)
+        sources = [] if name in self._located else search_order(self.recipe, self.target.platform, name)
         for place, source in enumerate(sources):
             listing = self._listing(source, name)
             if listing is not None and not upload_dates.can_be_trusted(source):

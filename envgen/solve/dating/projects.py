@@ -24,6 +24,8 @@ class Projects:
         self._solved: dict[str, CondaPackage] = {}
         self._owners: dict[str, str] = {}
         self._read: dict[str, PipPackage] = {}
+        # The names that any requirement has given a URL or path.
+        self._with_location: set[str] = set()
         self._pip: dict[str, PipProject] = {}
         self._conda: dict[str, CondaProject | None] = {}
         self._lock = threading.RLock()
@@ -48,10 +50,11 @@ class Projects:
         if isinstance(spec, CondaSpec):
             return self.of_name("conda", spec.name)
         if spec.location or self.located(spec):
+            self._with_location.add(spec.name)
             return None
         if spec.name in self._owners:
             return self.of_name("conda", self._owners[spec.name])
-        return self.of_name("pip", spec.name)
+        return None if spec.name in self._with_location else self.of_name("pip", spec.name)
 
     def of_package(self, package: Package) -> Project | None:
         return self.of(CondaSpec(package.name) if package.manager == "conda" else PipSpec(package.name))
