@@ -21,12 +21,12 @@ def _release(name: str, version: str) -> str:
     return f"release/{canonicalize_name(name)}/{canonicalize_version(version)}"
 
 
-def _is_always_built(package: PipPackage) -> bool:
+def is_always_built(package: PipPackage) -> bool:
     return package.is_folder or package.editable
 
 
 def _source(package: PipPackage) -> str:
-    if _is_always_built(package):
+    if is_always_built(package):
         return f"folder/{package.name}"
     return f"files/{package.sha256}" if package.sha256 else f"commit/{package.commit}"
 
@@ -34,6 +34,16 @@ def _source(package: PipPackage) -> str:
 def note_source(cache: Cache, wheel_sha256: str, package: PipPackage) -> None:
     """Remember what a wheel was built from."""
     cache.put(_source(package), _BUILT_FROM, wheel_sha256)
+
+
+def _bundled(package: PipPackage) -> str:
+    """Unlike its other wheels, that of a folder or an editable package from a bundle is read again."""
+    return f"bundled/{package.identity}" if is_always_built(package) else _source(package)
+
+
+def note_bundled(cache: Cache, wheel_sha256: str, package: PipPackage) -> None:
+    """Remember which source a bundle's wheel stands in for."""
+    cache.put(_bundled(package), _BUILT_FROM, wheel_sha256)
 
 
 def source_of(cache: Cache, wheel_sha256: str) -> str | None:
@@ -61,12 +71,14 @@ def needed_by(lock: Lock) -> set[str]:
             keys.add(git.cache_entry(each.location))
         if each.sha256:
             keys.add(f"files/{each.sha256}")
-        if not each.is_wheel and not _is_always_built(each):
+        if not each.is_wheel:
+            keys.add(_bundled(each))
+        if not each.is_wheel and not is_always_built(each):
             keys |= {_source(each), _release(each.name, each.version)}
     return keys
 
 
 def installed_by(lock: Lock) -> set[str]:
     """Also the wheels of folders and editable packages, which no later restore reads."""
-    rebuilt = filter(_is_always_built, _pip_packages(lock))
+    rebuilt = filter(is_always_built, _pip_packages(lock))
     return needed_by(lock).union(*({_source(each), _release(each.name, each.version)} for each in rebuilt))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from pathlib import Path
 
 from envgen.context import Context
@@ -9,6 +10,7 @@ from envgen.errors import EnvgenError, InputError
 from envgen.files import display_path
 from envgen.install import (
     applying,
+    bundled_wheels,
     fetching,
     leftovers,
     prefix_files,
@@ -91,6 +93,9 @@ def restore(context: Context, request: RestoreRequest) -> RestorePlan:
     check_prefix_path(request.prefix)
     stamp.check_ours(request.prefix)
     store = Store(context, hash_all=request.repair)
+    has_bundle = bool(request.built)
+    if context.offline and not has_bundle:
+        request = dataclasses.replace(request, built=bundled_wheels.recall(context, store, request))
     if not stamp.is_ours(request.prefix):
         # Where a download fails, no folder is left behind.
         _prepare(context, store, request, Contents(request.prefix))
@@ -109,6 +114,10 @@ def restore(context: Context, request: RestoreRequest) -> RestorePlan:
         prefix_files.protect(context, request.prefix, {*paths.linked, *paths.unlinked, *inside})
         with transaction.changing(context, request.prefix, keep_copy=not plan.is_empty, adds_only=paths.are_only_added):
             stamp.write(request.prefix, applying.apply(context, store, request, plan, paths, contents, before))
+    if has_bundle:
+        bundled_wheels.remember(context, store, request)
+    else:
+        bundled_wheels.report(context, request, plan)
     if not plan.is_empty:
         _warn_of_long_paths(context, request.prefix)
     return plan
