@@ -104,6 +104,11 @@ class JointSolve:
     def _with(self, *constraints: CondaSpec) -> CondaProblem:
         return dataclasses.replace(self.problem, constraints=(*self.problem.constraints, *constraints))
 
+    def _try_conda(self, problem: CondaProblem) -> None:
+        """Raises `NoSolution`."""
+        with conda_guess.meanwhile(self.solver, problem):
+            self.channels.solve(problem)
+
     def _solve_conda(self, problem: CondaProblem) -> tuple[CondaPackage, ...]:
         with conda_guess.meanwhile(self.solver, problem):
             self.records = self.solver.engine.solve_conda(self.channels, problem)
@@ -161,7 +166,7 @@ class JointSolve:
 
         def preferring(dating: Dating) -> JointSolution:
             self.problem, self.records, conda = plain, records, newest
-            if narrowed := dated_problem(self.channels, plain, newest, dating):
+            if narrowed := dated_problem(self._try_conda, plain, newest, dating):
                 conda = self._solve_conda(narrowed)
                 self.problem = dataclasses.replace(plain, preferred=conda)
             self.builds.old_names = dating.old_names
@@ -177,6 +182,7 @@ class JointSolve:
         for may_build in (True, False):
             projects.learn(Solution(conda=newest))
             dater = Dater(projects, asked, (*self.preferences.conda, *self.preferences.pip), may_build=may_build)
+            dater.read_ahead(Solution(conda=newest))
             try:
                 solved, dating = dater.solve(preferring)
                 return dataclasses.replace(solved, dating=dating)

@@ -24,7 +24,7 @@ from envgen.plan.spec import Spec
 from envgen.plan.virtual import virtual_packages
 from envgen.recipe.pypi_names import pypi_names
 from envgen.recipe.search_order import search_order
-from envgen.solve.dating.history import History, parse_day
+from envgen.solve.dating.history import history_of, parse_day
 from envgen.solve.dating.needs import has_upper_limit
 from envgen.solve.dating.rules import rules
 from envgen.solve.overriding import Overrides, overridden
@@ -105,7 +105,7 @@ class _Reader:
                 self._sources.ahead.start(functools.partial(self._follow, releases, spec, day))
 
     def _likeliest(self, project: IndexProject, spec: PipSpec, day: datetime.date | None) -> Release | None:
-        history = History({version: parse_day(uploaded) for version, uploaded in project.uploads.items()})
+        history = history_of(project.listed)
         versions = [version for _, version in history.nearest_first(day)] if day else []
         limits = [spec, *(bound for bound in self._bounds if bound.name == spec.name)]
         offered = filter(None, map(project.releases.get, versions or history.versions))
@@ -136,9 +136,24 @@ class _Reader:
             day = parse_day(release.link.uploaded)
         self.follow(releases, needs, day)
 
-    def read_newest(self, releases: Releases, spec: PipSpec) -> None:
-        """Dating starts from the newest wheel and the pages of what that needs, even where it then takes another."""
-        self._sources.ahead.start(lambda: self.pages(each.name for each in self._read(releases, spec, None)[1]))
+    def read_newest(self, releases: Releases, specs: Iterable[PipSpec], *, depth: int) -> None:
+        """Dating starts from the newest wheel of each and of what that needs, even where it then takes another."""
+        for spec in specs if depth else ():
+            self._sources.ahead.start(functools.partial(self._read_newest, releases, spec, depth))
+
+    def _read_newest(self, releases: Releases, spec: PipSpec, depth: int) -> None:
+        self.read_newest(releases, self._read(releases, spec, None)[1], depth=depth - 1)
+
+    def read_latest(self, releases: Releases, spec: PipSpec) -> None:
+        """Dating asks the latest release of what is held back which packages it can make use of."""
+
+        def read() -> None:
+            source = self._first_source(spec.name)
+            has_page = source and self._sources.indexes.listing(source.index, spec.name)
+            if has_page and (wheel := releases.latest_wheel(spec.name)) and _is_cheap(wheel):
+                releases.latest_needs(spec.name)
+
+        self._sources.ahead.start(read)
 
 
 def start(solver: SolverContext, spec: Spec, previous: Solution) -> None:
@@ -158,8 +173,10 @@ def start(solver: SolverContext, spec: Spec, previous: Solution) -> None:
     guessed = list(filter(has_upper_limit, roots)) or roots
     releases = Releases(solver.context, solver.usable_recipe, target, (), {})
     reader.follow(releases, guessed, None)
-    for root in (each for each in roots if each not in guessed and solver.recipe.is_dated):
-        reader.read_newest(releases, root)
+    if solver.recipe.is_dated and (others := [root for root in roots if root not in guessed]):
+        reader.read_newest(releases, others, depth=2)
+        for root in guessed:
+            reader.read_latest(releases, root)
 
 
 def _counterpart(releases: Releases, package: PipPackage) -> None:

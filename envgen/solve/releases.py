@@ -197,9 +197,9 @@ class Releases:
         # Most files are wheels for other machines, of a release that has been met.
         foreign = {tag for tag in project.listed.tags if self.target.rank(tag) is None}
         useless = {tag for tag in foreign if not self.target.fits_older_python(tag)}
-        last_excluded = None
+        last_excluded = last_for_older = None
         for version, link, tag, build in files:
-            if version is last_excluded and tag in useless:
+            if (version is last_excluded and tag in useless) or (version is last_for_older and tag in foreign):
                 continue
             wrong_hash = Exclusion(Cause.WRONG_HASH) if hashed is not None and link not in hashed else None
             if exclusion := self._exclusion(name, link, tag) or wrong_hash:
@@ -208,6 +208,7 @@ class Releases:
                     project.excluded[version] = exclusion
                 if self.target.fits_older_python(tag):
                     project.for_older_python.add(version)
+                    last_for_older = version
                 last_excluded = version
                 continue
             rank = self.target.rank(tag) if tag else None
@@ -257,12 +258,15 @@ class Releases:
         metadata = self.metadata_of(release.home or self.project(release.name), release.link)
         return metadata if self.admit(release, metadata) else None
 
+    def latest_wheel(self, name: str) -> Link | None:
+        """The project's newest, for whichever machine it is."""
+        listed = self.project(name).listed
+        latest = max((version for version in listed.with_wheels if not version.is_prerelease), default=None)
+        return max((link for version, link, tag, _ in listed.files if tag and version == latest), default=None)
+
     def latest_needs(self, name: str) -> Dependencies:
-        """Those of the project's newest wheel, for whichever machine it is."""
-        project = self.project(name)
-        wheels = (each[:2] for each in _files_in(project.listing, name).files if each[2] and not each[0].is_prerelease)
-        latest = max(wheels, default=None)
-        return self.metadata_of(project, latest[1]).needs(self.target.markers) if latest else Dependencies()
+        wheel = self.latest_wheel(name)
+        return self.metadata_of(self.project(name), wheel).needs(self.target.markers) if wheel else Dependencies()
 
     def declared_needs(self, release: Release) -> Dependencies | None:
         """With no code run, so an sdist's may be incomplete. None if a wheel turns out to be unusable."""

@@ -39,7 +39,7 @@ class Channels:
         names = (*recipe.channel_order, *(request.spec.channel for request in recipe.conda))
         self.endpoints = {name: sources.urls.channel(name) for name in names if name}
         self._recipe = recipe
-        self._ahead = sources.ahead
+        self._ahead, self._http = sources.ahead, sources.http
         self._expected: Sequence[str] = ()
         self._read: Once[None] = Once()
         self._overrides: dict[str, CondaOverrides] = {}
@@ -100,6 +100,8 @@ class Channels:
     def start_reading(self, platforms: Sequence[str]) -> None:
         """Read these platforms' repodata together, and meanwhile. If that fails, the first question does."""
         self._expected = platforms
+        if not all(endpoint.is_local for endpoint in self.endpoints.values()):
+            self._http.load()
         self._ahead.start(self._read_expected)
 
     def all_records(self, platform: str, specs: Sequence[CondaSpec], *, recursive: bool = False) -> list[ChannelRecord]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from packaging.version import Version
 
@@ -16,7 +16,6 @@ from envgen.solve.dating.forecast import Dating
 from envgen.solve.dating.history import series_of
 from envgen.solve.dating.project import Project, version_of
 from envgen.solve.dating.rules import rules
-from envgen.sources.channels import Channels
 
 # How many later series are tried in place of one that Conda cannot give.
 _MOST_SUBSTITUTES = 4
@@ -44,15 +43,15 @@ def _up_to(project: Project, version: Version) -> CondaSpec:
 
 
 class _Narrowing:
-    def __init__(self, channels: Channels, problem: CondaProblem) -> None:
-        self.channels = channels
+    def __init__(self, solve: Callable[[CondaProblem], object], problem: CondaProblem) -> None:
+        self.solve = solve
         self.problem = problem
         self.caps: list[CondaSpec] = []
 
     def _accept(self, *caps: CondaSpec) -> bool:
         problem = dataclasses.replace(self.problem, constraints=(*self.problem.constraints, *caps))
         try:
-            self.channels.solve(problem)
+            self.solve(problem)
         except NoSolution:
             return False
         self.problem = problem
@@ -76,7 +75,7 @@ class _Narrowing:
 
 
 def dated_problem(
-    channels: Channels, problem: CondaProblem, newest: Sequence[CondaPackage], dating: Dating
+    solve: Callable[[CondaProblem], object], problem: CondaProblem, newest: Sequence[CondaPackage], dating: Dating
 ) -> CondaProblem | None:
     """A problem whose solution has the dated versions. None if `newest`, the plain solution, will do."""
     wanted = [(project, version) for project, version in dating.preferred.items() if project.manager == "conda"]
@@ -84,6 +83,6 @@ def dated_problem(
     if all(present.get(project.name, version) <= version for project, version in wanted):
         return None
     constraints = (*problem.constraints, *_staying(problem, newest, dating))
-    narrowing = _Narrowing(channels, dataclasses.replace(problem, constraints=constraints))
+    narrowing = _Narrowing(solve, dataclasses.replace(problem, constraints=constraints))
     narrowing.add(wanted)
     return narrowing.problem if narrowing.caps else None

@@ -57,6 +57,18 @@ class Dater:
         self.dating = Dating()
         self.has_had_effect = False
 
+    def read_ahead(self, conda_half: Solution) -> None:
+        """Look up the releases of Conda's packages while the solvers work, since their solution will call for that."""
+
+        def read() -> None:
+            for package in conda_half.conda if self._holds_back(conda_half) else ():
+                if project := self._projects.of_package(package):
+                    project.requires(version_of(package))
+
+        # What `as-of` leaves of a channel is worked out on one thread.
+        if not self._projects.solver.recipe.as_of:
+            self._projects.solver.context.sources.ahead.start(read)
+
     def solve(self, preferring: Callable[[Dating], S]) -> tuple[S, Dating]:
         """Solve with the dated versions preferred, and again if the solution shows more of them."""
         if requested_and_held(self._projects, self._asked):

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import datetime
 import functools
+import weakref
 from collections.abc import Mapping
 
 from packaging.version import Version
 
+from envgen.formats.release_files import ProjectFiles
 from envgen.model.release_days import corrected, parse_day, plausible, series_of
 
-__all__ = ["History", "parse_day", "plausible", "series_of", "today"]
+__all__ = ["History", "history_of", "parse_day", "plausible", "series_of", "today"]
 
 # Below 1.0, a patch release may hold any change, so one counts as a fix only if it came this soon.
 _FIX_PERIOD = datetime.timedelta(days=30)
@@ -77,3 +79,13 @@ class History:
                 end, following = following, start
             ranked.append(((day - end).days, version))
         return sorted(ranked, key=lambda pair: pair[0])
+
+
+_of_pages: weakref.WeakKeyDictionary[ProjectFiles, History] = weakref.WeakKeyDictionary()
+
+
+def history_of(listed: ProjectFiles) -> History:
+    """Worked out once for each page, since it is the same for every platform and Python."""
+    if listed not in _of_pages:
+        _of_pages[listed] = History({version: parse_day(uploaded) for version, uploaded in listed.uploads.items()})
+    return _of_pages[listed]

@@ -11,7 +11,7 @@ from envgen.formats.metadata import Dependencies
 from envgen.model.packages import PipPackage
 from envgen.model.requirements import PipSpec, Requirement
 from envgen.parallel import unlocked_property
-from envgen.solve.dating.history import History, parse_day
+from envgen.solve.dating.history import History, history_of
 from envgen.solve.dating.project import Project, for_users
 from envgen.solve.overriding import Overrides, overridden
 from envgen.solve.releases import Release, Releases
@@ -29,8 +29,7 @@ class PipProject(Project):
 
     @unlocked_property
     def history(self) -> History:
-        uploads = self._releases.project(self.name).uploads
-        return History({version: parse_day(uploaded) for version, uploaded in uploads.items()})
+        return history_of(self._releases.project(self.name).listed)
 
     @property
     def is_compiled(self) -> bool:
