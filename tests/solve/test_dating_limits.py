@@ -62,6 +62,8 @@ class TestLimits:
         ("code", "setuptools"),
         [
             ("import pkg_resources\n", "80.9.0"),
+            ("import os, pkg_resources\n", "80.9.0"),
+            ("import os  # , pkg_resources\nfrom mine import pkg_resources\n", None),
             ("try:\n    import pkg_resources\nexcept ImportError:\n    pass\n", None),
         ],
     )
@@ -71,6 +73,19 @@ class TestLimits:
         before = project.files()
         project("lock", "app")
         assert project.files() == before
+
+    def test_an_index_that_gives_no_sizes_gives_the_same_limit(self, project, registry, wheel):
+        for name, size in (("small", 0), ("large", 11 << 20)):
+            wheel(name, "1.0", "2021-01-01", files={f"{name}.py": "import pkg_resources\n", "data": bytes(size)})
+            del registry.projects[name][f"{name}-1.0-py3-none-any.whl"]["size"]
+        assert self.lock(project, "pip: [large]")[0] == {"large": "1.0"}
+        assert self.lock(project, "pip: [small]")[0] == {"small": "1.0", "setuptools": "80.9.0"}
+
+    def test_unpinned_newest_turns_the_limits_off_unless_there_is_a_date(self, project, wheel):
+        wheel("only", "1.0", "2024-01-01", ["numpy"], tag=f"cp36-abi3-{PLATFORM_TAG}")
+        assert self.lock(project, "pip: [only]\nunpinned: newest")[0]["numpy"] == "2.3.0"
+        dated = "pip: [only]\nunpinned: newest\nas-of: 2026-01-01"
+        assert self.lock(project, dated, "--update-all")[0]["numpy"] == "1.26.4"
 
     def test_without_wins_over_a_limit(self, project, wheel):
         wheel("only", "1.0", "2021-01-01", ["setuptools"], files={"only.py": "import pkg_resources\n"})

@@ -61,12 +61,17 @@ def _library_code(context: Context, package: PipPackage) -> Iterator[bytes]:
 
 def _imports(context: Context, package: PipPackage, module: str) -> bool:
     """Whether a wheel imports a module with no `try` or `if` around it."""
-    key = ("imports", package.sha256, module)
+    key = ("imports at the top level", package.sha256, module)
     if (known := context.cache.get(*key)) is None:
-        statement = re.compile(rf"(?m)^(?:import|from) {re.escape(module)}\b".encode())
+        statement = re.compile(rf"(?m)^(?:from |import (?:[\w. ]+, *)*){re.escape(module)}\b".encode())
         known = any(map(statement.search, _library_code(context, package)))
         context.cache.put(known, *key)
     return bool(known)
+
+
+def _is_searched(context: Context, package: PipPackage) -> bool:
+    """Many indexes list no sizes, and a lock must not depend on which mirror it was made with."""
+    return package.is_wheel and (package.size or context.sources.packages.size_of(package)) <= _MOST_SEARCHED_BYTES
 
 
 def _day_of_file(projects: Projects, package: PipPackage) -> datetime.date | None:
@@ -93,7 +98,7 @@ def _of_pip_packages(
         day = _day_of_file(projects, package)
         if day is None or not limit.covers(day):
             continue
-        if limit.module and package.is_wheel and 0 < package.size <= _MOST_SEARCHED_BYTES:
+        if limit.module and _is_searched(projects.solver.context, package):
             if _imports(projects.solver.context, package, limit.module):
                 yield NeededLimit(limit, package, must_be_present=True)
         elif declares:
