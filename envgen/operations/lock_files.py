@@ -9,10 +9,12 @@ from envgen.context import Context
 from envgen.errors import InputError
 from envgen.files import display_path
 from envgen.formats import values
-from envgen.formats.text import read_text
+from envgen.formats.text import read_text, tidy
 from envgen.lock import file
+from envgen.lock.previous import with_moves_of
 from envgen.model.lock import Lock, Solution
 from envgen.model.recipe import Recipe
+from envgen.system import history
 from envgen.system.platform import host_platform
 
 
@@ -34,10 +36,25 @@ def read_lock(context: Context, name: str) -> Lock:
     return parse_lock(context, read_text(path, file.MAX_LOCK_BYTES), path)
 
 
+def _sides_from_git(context: Context, path: Path) -> list[Lock]:
+    """git lines up the keys of different packages, so the text between its markers can mix or repeat entries."""
+    texts = history.merge_versions(context.processes, path)
+    try:
+        locks = {stage: parse_lock(context, tidy(text), path) for stage, text in texts.items()}
+    except InputError:
+        return []
+    base, ours, theirs = map(locks.get, (1, 2, 3))
+    if not (ours and theirs):
+        return []
+    return [with_moves_of(theirs, ours, base), with_moves_of(ours, theirs, base)] if base else [ours, theirs]
+
+
 def earlier_locks(context: Context, name: str, *, may_discard: bool = False) -> list[Lock]:
     """The lock as it stands; or, after a conflicted merge, each side of it that can be read."""
     path = context.project.lock_file(name)
     sides = file.conflict_sides(read_text(path, file.MAX_LOCK_BYTES)) if path.exists() else []
+    if len(sides) > 1 and (locks := _sides_from_git(context, path)):
+        return locks
     locks = []
     for side in sides:
         try:
