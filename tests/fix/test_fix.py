@@ -252,6 +252,23 @@ def test_the_users_pin_is_never_contradicted(broken):
     assert everything(broken) == before and not scratch_folders(broken)
 
 
+def test_no_release_from_after_as_of_is_tried(project, registry):
+    publish(registry, "base", lambda version: "", ["1.0", "2.0"])
+    publish(registry, "base", lambda version: "new = 1", ["3.0"], upload_time="2025-01-01T00:00:00Z")
+    top(registry, "from base import new\n")
+    project.recipe("as-of: 2024-06-01\npip: [top]\n")
+    assert "tried base 1.0\n" in project("fix", code=1).err
+
+
+def test_a_missing_system_library_is_added_from_conda(project, registry):
+    registry.conda("libgl", "1.0", files={"lib/libGL.so.1": ""})
+    message = "libGL.so.1: cannot open shared object file: No such file or directory"
+    code = f"import os, sys\nif not os.path.exists(sys.prefix + '/lib/libGL.so.1'): raise ImportError({message!r})\n"
+    top(registry, code, [])
+    project.recipe("pip: [top]\n")
+    assert bounds(project) == ["libgl"]
+
+
 def test_the_budget_ends_the_search(broken):
     before = everything(broken)
     error = broken("fix", "--trials", "1", code=1).err

@@ -9,6 +9,10 @@ RECENT = (TODAY - datetime.timedelta(days=20)).isoformat()
 PLATFORM_TAG = "manylinux2014_x86_64"
 
 
+def days_ago(days):
+    return (TODAY - datetime.timedelta(days=days)).isoformat()
+
+
 @pytest.fixture
 def wheel(registry):
     def publish(name, version, day, requires=(), **more):

@@ -78,6 +78,33 @@ def test_the_toolchain_and_unasked_system_libraries_are_let_through(project, reg
     assert "`as-of` let through packaging 24.0: needed by wheel" in said
 
 
+def test_the_day_ends_at_midnight_utc_and_a_file_with_no_date_passes(project, registry):
+    for version, moment in (("1.0", "2019-06-01T23:59:59"), ("2.0", "2019-06-02T00:00:00")):
+        registry.wheel("tool", version, upload_time=f"{moment}Z")
+        seconds = datetime.datetime.fromisoformat(f"{moment}+00:00").timestamp()
+        registry.conda_python("lib", version, timestamp=int(seconds * 1000))
+    registry.wheel("undated", "1.0")
+    project.lock(f"{AS_OF}conda: [lib]\npip: [tool, undated]")
+    assert versions(project) == {"lib": "1.0", "tool": "1.0", "undated": "1.0"}
+
+
+@pytest.mark.parametrize(("spec", "code"), [("lib=1.2", 0), ("lib=1.3.0", 0), ("lib=1.3", 1)])
+def test_a_conda_spec_is_exact_if_it_names_the_release(project, conda, spec, code):
+    conda("lib", "1.2", "2020-01-01")
+    conda("lib", "1.3.0", "2021-01-01")
+    project.lock(f"{AS_OF}conda: [{spec}]", code=code)
+
+
+@pytest.mark.parametrize("recipe", ["pip: [app, -c pins.txt]", "pip: [app]\noverrides: [lib==2.0]"])
+def test_a_pin_in_a_constraint_or_override_is_let_through(project, wheel, recipe):
+    wheel("app", "1.0", "2019-01-01", ["lib"])
+    wheel("lib", "1.0", "2019-01-01")
+    wheel("lib", "2.0", "2020-01-01")
+    project.write("pins.txt", "lib==2.0\n")
+    project.lock(AS_OF + recipe)
+    assert versions(project)["lib"] == "2.0"
+
+
 def test_a_conda_build_has_the_day_of_its_version(project, conda):
     conda("lib", "1.0", "2019-01-01", ["gone"])
     conda("lib", "1.0", "2022-01-01", build="1", build_number=1)
@@ -200,6 +227,8 @@ class TestPython:
         ("recipe", "python"),
         [
             ("as-of: 2016-01-01", "3.6.15"),
+            ("as-of: 2018-06-26", "3.6.15"),
+            ("as-of: 2018-06-27", "3.7.12"),
             ("as-of: 2019-11-01", "3.7.12"),
             ("as-of: 2020-09-01", "3.8.20"),
             ("as-of: 2017-06-01\npython: '>=3.8'", "3.8.20"),

@@ -4,7 +4,7 @@ import datetime
 import os
 
 import pytest
-from dated_packages import PLATFORM_TAG, RECENT, conda, pip_versions, wheel, world  # noqa: F401 - fixtures
+from dated_packages import PLATFORM_TAG, RECENT, conda, days_ago, pip_versions, wheel, world  # noqa: F401 - fixtures
 from registry import source_files, write_files
 
 
@@ -30,6 +30,8 @@ def test_dependencies_get_the_series_of_the_day_at_its_newest_patch(project, wor
         ("pip: [app==1.0, lib==2.0]", "2.0"),
         ("pip: [app==1.0, lib>=1.2]", "1.2"),
         ("pip: [app, -c held.txt]", "1.1.5"),
+        ("pip: [app]\noverrides: [app<2]", "1.1.5"),
+        ("pip: [app!=2.0]", "2.0"),
         ("pip: [app==1.0]\nunpinned: newest", "2.0"),
         ("pip: [app==1.0]\nas-of: 2021-01-01", "1.2"),
         ("pip: [app==1.0]\noverrides: [lib>=1.2]", "1.2"),
@@ -54,6 +56,43 @@ def test_a_release_that_another_package_holds_back_is_dated_too(project, wheel, 
     wheel("holder", "1.0", "2020-07-01", ["app<2"])
     project.lock("pip: [holder]")
     assert pip_versions(project) == {"holder": "1.0", "app": "1.0", "lib": "1.1.5", "deep": "3.0"}
+
+
+@pytest.mark.parametrize(("days", "lib"), [(360, "2.0"), (370, "1.1.5")])
+def test_another_package_holds_back_only_what_was_superseded_over_a_year_ago(project, wheel, world, days, lib):
+    wheel("holder", "1.0", "2020-07-01", ["held<2"])
+    wheel("held", "1.0", "2020-06-01", ["lib"])
+    wheel("held", "2.0", days_ago(days), ["lib"])
+    project.lock("pip: [holder]")
+    assert pip_versions(project)["lib"] == lib
+
+
+@pytest.mark.parametrize(("series", "lib"), [("0.4", "1.0"), ("1.4", "2.0")])
+def test_a_later_patch_supersedes_a_pin_only_below_version_1(project, wheel, series, lib):
+    wheel("app", f"{series}.1", days_ago(700), ["lib"])
+    wheel("app", f"{series}.2", RECENT, ["lib"])
+    wheel("lib", "1.0", days_ago(800))
+    wheel("lib", "2.0", RECENT)
+    project.lock(f"pip: [app=={series}.1]")
+    assert pip_versions(project)["lib"] == lib
+
+
+def test_of_two_days_the_earlier_wins(project, wheel, world):
+    wheel("earlier", "1.0", "2019-06-01", ["lib"])
+    wheel("earlier", "2.0", "2024-06-01", ["lib"])
+    project.lock("pip: [app==1.0, earlier==1.0]")
+    assert pip_versions(project)["lib"] == "1.0"
+
+
+@pytest.mark.parametrize(("first_wheel", "lib"), [("2021-05-25", "2.0"), ("2021-06-10", "1.0")])
+def test_a_date_selects_an_sdist_only_with_no_wheel_within_a_year(project, registry, wheel, first_wheel, lib):
+    wheel("app", "1.0", "2020-06-01", ["lib"])
+    wheel("app", "2.0", "2025-01-01")
+    registry.sdist("lib", "1.0", upload_time="2020-01-01T00:00:00Z")
+    wheel("lib", "2.0", first_wheel)
+    wheel("lib", "3.0", "2024-01-01")
+    project.lock("pip: [app==1.0]")
+    assert pip_versions(project)["lib"] == lib
 
 
 def test_what_is_shared_goes_back_no_further_than_the_holder_was_tested_with(project, wheel, world):

@@ -82,3 +82,13 @@ def test_a_package_that_stopped_declaring_a_compiled_library_suits_its_old_major
     project.lock("platforms: [linux-64]\npip: [app==1.0, columns, plots]")
     found = {package.name: package.version for package in project.solution("linux-64").pip}
     assert found == {"app": "1.0", "arrays": "1.0", "columns": "1.0", "plots": "2.0"}
+
+
+def test_users_of_a_pinned_numpy_come_from_two_years_after_its_series(project, wheel):
+    for version, day in (("1.21.0", "2021-06-22"), ("1.22.0", "2021-12-31"), ("2.0.0", "2024-06-16")):
+        wheel("numpy", version, day)
+    for version, day in (("1.0", "2021-01-01"), ("2.0", "2023-06-20"), ("3.0", "2023-06-25")):
+        wheel("silent", version, day, ["numpy"])
+        wheel("declaring", version, day, ["numpy>=1.20"])
+    project.lock("pip: [numpy==1.21.0, silent, declaring]")
+    assert pip_versions(project) == {"numpy": "1.21.0", "silent": "2.0", "declaring": "3.0"}

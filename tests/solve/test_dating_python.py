@@ -66,3 +66,15 @@ class TestPython:
         wheel("modern", "2.0", RECENT, python=">=3.13")
         assert self.python(project, "pip: [app==1.0, modern]") == "3.9.23"
         assert "the newest modern cannot be had on Python 3.9" in "".join(project.said)
+
+    def test_it_goes_up_to_a_year_later_for_an_unrelated_request(self, project, wheel):
+        wheel("lib", "1.0", "2020-01-01")
+        wheel("modern", "1.0", "2019-01-01")
+        wheel("modern", "2.0", RECENT, python=">=3.10")
+        assert self.python(project, "pip: [app==1.0, modern]") == "3.10.22"
+
+    def test_a_late_patch_counts_from_the_end_of_its_series(self, project, wheel):
+        wheel("late", "1.0", "2020-01-01")
+        wheel("late", "1.0.9", "2023-06-01")
+        wheel("late", "2.0", "2021-06-01")
+        assert self.python(project, "pip: [late==1.0.9]") == "3.9.23"
