@@ -11,7 +11,7 @@ import struct
 import zlib
 from typing import IO
 
-TAIL = 1 << 18
+_SHORT_TAIL, _LONG_TAIL, _LARGE_ARCHIVE = 1 << 16, 1 << 18, 1 << 21
 # Of an entry in the list: flags, method, CRC, packed size, size, the length of the name, and where the file is.
 _ENTRY = struct.Struct("<8xHH4xIIIH12xI")
 # Of the header before a file: its signature, and the lengths of its name and of what follows that.
@@ -21,12 +21,18 @@ _USUAL_EXTRA = 256
 _IN_ZIP64 = 0xFFFFFFFF
 
 
+def length_for(size: int) -> int:
+    """How much of its end nearly always holds the metadata of a wheel or Conda package."""
+    return _LONG_TAIL if size > _LARGE_ARCHIVE else _SHORT_TAIL
+
+
 def read(archive: IO[bytes], pattern: bytes, limit: int) -> bytes | None:
     """The one file whose name matches. None if it is not in the tail, or anything about it is unusual."""
-    archive.seek(max(0, archive.seek(0, os.SEEK_END) - TAIL))
+    end = archive.seek(0, os.SEEK_END)
+    archive.seek(max(0, end - length_for(end)))
     entries = [
         found
-        for found in re.finditer(rb"(?s)PK\x01\x02.{42}(" + pattern + rb")", archive.read(TAIL))
+        for found in re.finditer(rb"(?s)PK\x01\x02.{42}(" + pattern + rb")", archive.read())
         if _ENTRY.unpack_from(found[0])[5] == len(found[1])
     ]
     if len(entries) != 1:

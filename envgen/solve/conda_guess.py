@@ -22,6 +22,10 @@ from envgen.solve.solver_context import SolverContext
 _LARGEST_GUESS = 16 << 20
 
 
+def _needs_python(record: ChannelRecord) -> bool:
+    return any(spec.name == "python" for spec in record.depends)
+
+
 def _suits(record: ChannelRecord, python: ChannelRecord) -> bool:
     """Newer builds name their Python only through `python_abi`."""
     own = series(python.version)
@@ -59,8 +63,9 @@ class _Guess:
         while python and specs and not self.is_over.is_set():
             seen.update(specs)
             best = (_best(builds, python) for builds in self._builds(list(specs.values())).values())
-            chosen = [record for record in best if record and any(spec.name == "python" for spec in record.depends)]
-            cheap = [record for record in chosen if record.sha256 and 0 < record.size <= _LARGEST_GUESS]
+            # A metapackage may lead to Python code, and a native library seldom does.
+            chosen = [record for record in best if record and (record.subdir == "noarch" or _needs_python(record))]
+            cheap = [each for each in filter(_needs_python, chosen) if each.sha256 and 0 < each.size <= _LARGEST_GUESS]
             for record in cheap:
                 self._context.sources.ahead.start(functools.partial(self._read, record))
             specs = {spec.name: spec for record in chosen for spec in record.depends if spec.name not in seen}

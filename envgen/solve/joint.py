@@ -112,9 +112,6 @@ class JointSolve:
     def _solve_conda(self, problem: CondaProblem) -> tuple[CondaPackage, ...]:
         with conda_guess.meanwhile(self.solver, problem):
             self.records = self.solver.engine.solve_conda(self.channels, problem)
-        if self.spec.pip:
-            # Not sooner, since Conda's solver has only now left a core free.
-            self.solver.engine.expect_pip()
         self.undated = [record.name for record in self.records if not record.uploaded]
         return provides.with_provides(self.solver.context, self.channels.packages(self.records))
 
@@ -146,6 +143,8 @@ class JointSolve:
         self.pip = self._pip_half(solver.engine)
 
     def run(self) -> JointSolution:
+        if self.spec.pip:
+            self.solver.engine.expect_pip()
         try:
             newest = self._solve_conda(self.problem)
         except NoSolution as error:

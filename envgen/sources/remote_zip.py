@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from requests import Response
 
 _LEAST_FETCHED = 1 << 16
-# Of a Conda package up to this size, nearly always the least that is fetched holds all of `info`.
-_SMALL_PACKAGE = 1 << 21
 _NOT_ABOUT_RANGES = (401, 404, 407, 410)
 
 
@@ -36,8 +34,7 @@ class _RemoteFile(io.RawIOBase):
         self.pieces: list[tuple[int, bytes]] = []
         if not self.size:
             self._fetch(0, 1)
-        is_small = file.endswith(".conda") and self.size <= _SMALL_PACKAGE
-        self._fetch(max(0, self.size - (_LEAST_FETCHED if is_small else zip_tail.TAIL)), self.size)
+        self._fetch(max(0, self.size - zip_tail.length_for(self.size)), self.size)
 
     def _fetch(self, start: int, end: int) -> None:
         def read(response: Response) -> bytes:
