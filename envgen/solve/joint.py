@@ -100,6 +100,7 @@ class JointSolve:
         # Set if no other Python is worth trying.
         self.hopeless = False
         self.undated: list[str] = []
+        self.dater: Dater | None = None
 
     def _with(self, *constraints: CondaSpec) -> CondaProblem:
         return dataclasses.replace(self.problem, constraints=(*self.problem.constraints, *constraints))
@@ -181,7 +182,7 @@ class JointSolve:
         for may_build in (True, False):
             projects.learn(Solution(conda=newest))
             dater = Dater(projects, asked, (*self.preferences.conda, *self.preferences.pip), may_build=may_build)
-            dater.read_ahead(Solution(conda=newest))
+            self.dater = dater
             try:
                 solved, dating = dater.solve(preferring)
                 return dataclasses.replace(solved, dating=dating)
@@ -221,6 +222,8 @@ class JointSolve:
             asked = {name: self.candidates.constraint(name, specs) for name, specs in sorted(demands.items())}
             needs = ", ".join(str(spec) for specs in demands.values() for spec in specs)
             self.log.info(f"asking Conda for what pip needs: {needs}")
+            if self.dater:
+                self.dater.read_ahead(Solution(conda=conda))
             if not (left and self.channels.is_solvable(self._with(*asked.values()))):
                 break
             conda = self._solve_conda(self._with(*asked.values()))

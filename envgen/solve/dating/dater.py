@@ -58,7 +58,7 @@ class Dater:
         self.has_had_effect = False
 
     def read_ahead(self, conda_half: Solution) -> None:
-        """Look up the releases of Conda's packages while the solvers work, since their solution will call for that."""
+        """Look up the releases of Conda's packages while its solver works, since the solution will call for that."""
 
         def read() -> None:
             for package in conda_half.conda if self._holds_back(conda_half) else ():
