@@ -33,7 +33,7 @@ def _suits(record: ChannelRecord, python: ChannelRecord) -> bool:
     return record.runs_on(python.version) and all(conda_specs.allows(spec, own) for spec in for_abi)
 
 
-def _best(builds: Sequence[ChannelRecord], python: ChannelRecord | None) -> ChannelRecord | None:
+def likeliest(builds: Sequence[ChannelRecord], python: ChannelRecord | None) -> ChannelRecord | None:
     ranked = sorted(builds, key=lambda record: record.rank, reverse=True)
     return next((record for record in ranked if python is None or _suits(record, python)), None)
 
@@ -58,11 +58,11 @@ class _Guess:
     def run(self) -> None:
         limits = [spec for spec in (*self._problem.specs, *self._problem.constraints) if spec.name == "python"]
         pythons = self._builds(limits).get("python", [])
-        python = _best([record for record in pythons if all(map(record.matches, limits))], None)
+        python = likeliest([record for record in pythons if all(map(record.matches, limits))], None)
         specs, seen = {spec.name: spec for spec in self._problem.specs}, {"python"}
         while python and specs and not self.is_over.is_set():
             seen.update(specs)
-            best = (_best(builds, python) for builds in self._builds(list(specs.values())).values())
+            best = (likeliest(builds, python) for builds in self._builds(list(specs.values())).values())
             # A metapackage may lead to Python code, and a native library seldom does.
             chosen = [record for record in best if record and (record.subdir == "noarch" or _needs_python(record))]
             cheap = [each for each in filter(_needs_python, chosen) if each.sha256 and 0 < each.size <= _LARGEST_GUESS]

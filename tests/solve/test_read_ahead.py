@@ -6,6 +6,16 @@ import threading
 import pytest
 from registry import SERIES, source_files, write_files
 
+from envgen.context import operation
+from envgen.model.recipe import Recipe
+from envgen.model.requirements import CondaSpec
+from envgen.project import Project
+from envgen.reporting import Reporter
+from envgen.solve import conda_guess
+from envgen.sources import ahead
+from envgen.sources.channels import Channels
+from envgen.system.platform import host_platform
+
 RECIPE = f"python: '{SERIES}'\npip: [app]\n"
 # Only a test that fails waits this long.
 PATIENCE = 60
@@ -132,3 +142,39 @@ def test_guessing_at_condas_builds_changes_no_lock_and_reads_none_twice(project,
     assert project.solution().owners.keys() >= {*names, "base"}
     read = [path for path in registry.requests if path.endswith(".tar.bz2")]
     assert len(read) == len(set(read))
+
+
+def test_a_guess_takes_the_build_for_the_python_that_its_abi_names(project, registry):
+    registry.conda("array", "1.0", ["python", f"python_abi {SERIES}.* *_cp*"])
+    registry.conda("array", "2.0", ["python", "python_abi 3.99.* *_cp*"])
+    with operation(Project(project.root), Reporter()) as context:
+        channels = Channels(context.sources, Recipe())
+        (python,), builds = (channels.all_records(host_platform(), [CondaSpec(name)]) for name in ("python", "array"))
+        assert conda_guess.likeliest(builds, python).version == "1.0"
+
+
+def test_beside_a_held_release_the_wheels_that_dating_starts_from_are_read(project, registry):
+    registry.wheel("old", "1.0")
+    registry.wheel("old", "2.0")
+    for wheel in ("old-2.0-py3-none-any.whl", "middle-1.0-py3-none-any.whl"):
+        shutil.rmtree(project.root / "locks", ignore_errors=True)
+        project("cache", "clean")
+        outcome = hold_channel_until(registry, wheel)
+        project.lock(f"python: '{SERIES}'\npip: [old==1.0, app]")
+        assert outcome == [True]
+
+
+def test_repodata_that_cannot_be_read_is_reported_and_not_asked_for_again(project, registry):
+    registry.faults["/noarch/repodata.json"] = [418]
+    assert "418" in project.lock(RECIPE, code=1).err
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_jobs_wait_for_a_pause_to_end_but_not_for_ever(monkeypatch, ends):
+    monkeypatch.setattr(ahead, "_LONGEST_PAUSE", PATIENCE if ends else 0.01)
+    jobs, has_run = ahead.Ahead(), threading.Event()
+    with jobs.paused():
+        jobs.start(has_run.set)
+        assert has_run.wait(0.1 if ends else PATIENCE) is not ends
+    assert has_run.wait(PATIENCE)
+    jobs.close()
