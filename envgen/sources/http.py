@@ -103,7 +103,6 @@ class Http:
         """Import what requests take. On a thread beside others that import, it would be done only when they are."""
         if not self._context.offline:
             self._connected()
-            self.logins  # noqa: B018 - it reads the stores
 
     def _connected(self) -> Transport:
         from envgen.sources.transport import Transport  # noqa: PLC0415 - a restore from the cache needs no network
