@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import contextlib
 import json
 import re
@@ -61,7 +60,8 @@ class _JsonFile(msgspec.Struct, rename="kebab", gc=False):
 
 
 class _JsonPage(msgspec.Struct):
-    files: list[_JsonFile]
+    # Some servers write an empty list as `{}`.
+    files: list[_JsonFile] | dict[str, None]
 
 
 _JSON_PAGE = msgspec.json.Decoder(_JsonPage)
@@ -92,6 +92,17 @@ class _Anchors(HTMLParser):
             )
 
 
+def _json_files(body: bytes) -> list[_JsonFile]:
+    try:
+        page = _JSON_PAGE.decode(body)
+    except ValueError:
+        # `json` takes three times as long, but also takes a BOM, or a reason for yanking with half an emoji in it.
+        page = msgspec.convert(json.loads(body), _JsonPage)
+    if isinstance(page.files, dict) and page.files:
+        raise ValueError("`files` is not a list")
+    return page.files if isinstance(page.files, list) else []
+
+
 def parse(body: bytes, content_type: str) -> Page:
     """Raises `ValueError` for JSON that is not a file list."""
     if "json" not in content_type:
@@ -110,9 +121,9 @@ def parse(body: bytes, content_type: str) -> Page:
                 bool(file.yanked),
                 bool(file.core_metadata or file.dist_info_metadata),
             )
-            for file in _JSON_PAGE.decode(body.removeprefix(codecs.BOM_UTF8)).files
+            for file in _json_files(body)
         ]
-    except (msgspec.DecodeError, TypeError, AttributeError) as error:
+    except (TypeError, AttributeError, OverflowError) as error:
         raise ValueError(str(error)) from None
     return Page(links)
 

@@ -37,6 +37,8 @@ from envgen.results import Action, ImportNote
 from envgen.sources.urls import public_channel, public_index
 
 TOKEN = "${SOURCE_TOKEN}"
+# Another variable, a switch, or the path of a file of logins.
+_NO_SECRET = re.compile(r"\$.*|[01]|true|false|[~.]{0,2}/[\w./ -]+\.\w{2,4}", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass
@@ -125,7 +127,7 @@ class ImportedRecipe:
     def add_variable(self, name: str, value: str, where: str) -> None:
         text = self.without_secret(value, where)
         try:
-            if re.search(SECRET_NAME, name.upper()) and not text.startswith("$"):
+            if re.search(SECRET_NAME, name.upper()) and not _NO_SECRET.fullmatch(text):
                 raise InputError("it looks like a secret, which has no place in a lock; export it instead")
             self.variables[values.variable(name)] = text
         except InputError as error:

@@ -61,5 +61,6 @@ def report(context: Context, request: RestoreRequest, plan: RestorePlan) -> None
     for source in filter(cache_keys.is_always_built, sources):
         context.report.warn(
             f"{source.name} cannot be built here, so it is installed as it was in an earlier bundle, "
-            "without any later change to its files"
+            "without any later change to its files\n"
+            "  hint: to build it once its tools can be fetched, run `envgen remove` and then `envgen restore`"
         )

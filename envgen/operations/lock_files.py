@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from envgen.context import Context
@@ -36,11 +36,14 @@ def read_lock(context: Context, name: str) -> Lock:
     return parse_lock(context, read_text(path, file.MAX_LOCK_BYTES), path)
 
 
-def _sides_from_git(context: Context, path: Path) -> list[Lock]:
+def _sides_from_git(context: Context, path: Path, sides: Sequence[str]) -> list[Lock]:
     """git lines up the keys of different packages, so the text between its markers can mix or repeat entries."""
-    texts = history.merge_versions(context.processes, path)
+    texts = {stage: tidy(text) for stage, text in history.merge_versions(context.processes, path).items()}
+    known = {line for text in texts.values() for line in text.split("\n")}
+    if not all(known.issuperset(side.split("\n")) for side in sides):
+        return []  # They are of another conflict than this.
     try:
-        locks = {stage: parse_lock(context, tidy(text), path) for stage, text in texts.items()}
+        locks = {stage: parse_lock(context, text, path) for stage, text in texts.items()}
     except InputError:
         return []
     base, ours, theirs = map(locks.get, (1, 2, 3))
@@ -53,7 +56,7 @@ def earlier_locks(context: Context, name: str, *, may_discard: bool = False) -> 
     """The lock as it stands; or, after a conflicted merge, each side of it that can be read."""
     path = context.project.lock_file(name)
     sides = file.conflict_sides(read_text(path, file.MAX_LOCK_BYTES)) if path.exists() else []
-    if len(sides) > 1 and (locks := _sides_from_git(context, path)):
+    if len(sides) > 1 and (locks := _sides_from_git(context, path, sides)):
         return locks
     locks = []
     for side in sides:

@@ -14,9 +14,10 @@ from envgen.backends.rattler.remote_archives import ReadFailed, RemoteArchives
 from envgen.local_context import LocalContext
 from envgen.sources.endpoint import Endpoint
 from envgen.sources.http import Http
-from envgen.sources.urls import Urls
+from envgen.sources.urls import Urls, likely_tokens
 
 _LONGEST_WAIT = 10.0
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 
 
 class OpenChannels:
@@ -28,11 +29,13 @@ class OpenChannels:
         self._lock = threading.Lock()
 
     def _needs_no_setting(self, endpoint: Endpoint) -> bool:
-        connection = endpoint.connection
-        has_proxy = connection.proxies or getproxies().keys() - {"no"}
-        has_own_authorities = connection.ca_bundle not in ("", self._context.settings.environ.get("SSL_CERT_FILE"))
+        connection, environ = endpoint.connection, self._context.settings.environ
+        # To Python, an empty `http_proxy` undoes `HTTP_PROXY`, and to rattler it does not.
+        names_proxy = any(value for name, value in environ.items() if name.lower() in _PROXY_VARIABLES)
+        has_proxy = connection.proxies or names_proxy or getproxies().keys() - {"no"}
+        has_own_authorities = connection.ca_bundle not in ("", environ.get("SSL_CERT_FILE"))
         # After a redirect, rattler would name the URL to the next server.
-        may_hold_token = endpoint.private_segments or "?" in endpoint.url
+        may_hold_token = endpoint.private_segments or "?" in endpoint.url or likely_tokens(f"{endpoint.source}/")
         has_login = may_hold_token or connection.client_cert or self._http.logins.has_any(endpoint)
         return not (has_proxy or has_own_authorities or has_login)
 
@@ -42,7 +45,9 @@ class OpenChannels:
                 self._is_usable[endpoint.source] = not self._context.offline and self._needs_no_setting(endpoint)
             if not self._is_usable[endpoint.source]:
                 return None
-            self._archives = self._archives or RemoteArchives(min(self._urls.network.timeout, _LONGEST_WAIT))
+            if self._archives is None:
+                self._archives = RemoteArchives(min(self._urls.network.timeout, _LONGEST_WAIT))
+                self._context.resources.callback(self._archives.close)
             return self._archives
 
     def first_of(self, package: Endpoint, paths: Sequence[str]) -> bytes | None:

@@ -21,7 +21,7 @@ from envgen.sources import repodata_versions
 from envgen.sources.ahead import Ahead
 from envgen.sources.buckets import Buckets
 from envgen.sources.endpoint import Endpoint, basic_authorization, origin_of
-from envgen.sources.faults import HttpStatusError
+from envgen.sources.faults import HttpStatusError, Unreachable
 from envgen.sources.http import Http
 from envgen.sources.loopback import LoopbackHandler, LoopbackServer
 
@@ -58,6 +58,8 @@ class Relay(LoopbackServer):
         # Why the latest request failed, other than for a missing file. rattler itself sees only a status.
         self.failure: Exception | None = None
         self.ahead = ahead
+        # Each is also given to the next request for its URL, since the first may have been a guess that nobody saw.
+        self._unreachable: dict[str, Unreachable] = {}
         self._http = http
         self._channels = channels
         self._buckets = Buckets(http, context.report)
@@ -79,8 +81,13 @@ class Relay(LoopbackServer):
     def fetch(self, url: str, read: Callable[[Response], T], headers: Mapping[str, str], method: str) -> T:
         """A file that is not there is a 404, however the server says it."""
         channel, endpoint, what = self._locate(url)
+        if earlier := self._unreachable.pop(url, None):
+            raise earlier
         try:
             return self._http.fetch(endpoint, what, read, headers, method)
+        except Unreachable as error:
+            self._unreachable[url] = error
+            raise
         except HttpStatusError as error:
             if error.status == 403 and self._buckets.lacks(channel, what):
                 raise HttpStatusError(endpoint, what, 404) from None

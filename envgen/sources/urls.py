@@ -45,6 +45,12 @@ def public_channel(name: str) -> str:
     return conda_specs.default_channel_url(name)
 
 
+def likely_tokens(url: str) -> list[str]:
+    """The folders of its path that are a long jumble of letters and digits."""
+    path = urlsplit(config.escape_login(url)).path
+    return re.findall(r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[\w=-]{12,}(?=/)", path)
+
+
 class Urls:
     def __init__(self, context: LocalContext) -> None:
         self._root = context.project.root
@@ -146,9 +152,8 @@ class Urls:
             value = (split_login(value, self._secrets)[0] if is_url(value) else value).rstrip("/")
             url = url.replace(value, f"${{{name}}}", 1)
         if endpoint.template != endpoint.label:
-            # From the machine's settings, where a long jumble of letters and digits is most likely a token.
-            path = urlsplit(config.escape_login(endpoint.template)).path
-            for part in re.findall(r"(?<=/)(?=[^/]*\d)(?=[^/]*[A-Za-z])[\w=-]{12,}(?=/)", path):
+            # It is from the machine's settings.
+            for part in likely_tokens(endpoint.template):
                 url = url.replace(part, MIRROR_TOKEN)
         login = re.match(r"\w+://([^/]*\$\{\w+\}[^/]*@)", endpoint.template)
         url = blank_literals(url).replace("***", MIRROR_TOKEN)

@@ -20,11 +20,15 @@ def file_at(processes: Processes, revision: str, path: Path) -> str | None:
 def merge_versions(processes: Processes, path: Path) -> dict[int, str]:
     """A conflicted file as each of git's stages has it: 1 is the base, 2 is ours and 3 is theirs.
 
-    git remembers them after `git add` too. Empty if it knows of no conflict, or is not installed.
+    After `git add`, they are those of the last conflict, however old. Empty if git knows none, or is not installed.
     """
-    folder, listing = path.absolute().parent, ["git", "ls-files", "--unmerged", "--resolve-undo", "--", path.name]
+    folder = path.absolute().parent
+
+    def listed(option: str) -> str:
+        return processes.run(["git", "ls-files", option, "--", path.name], cwd=folder).stdout
+
     try:
-        rows = [line.split()[1:3] for line in processes.run(listing, cwd=folder).stdout.splitlines()]
+        rows = [line.split()[1:3] for line in (listed("--unmerged") or listed("--resolve-undo")).splitlines()]
         read = ["git", "cat-file", "blob"]
         return {int(stage): processes.output([*read, blob], "git failed", cwd=folder) for blob, stage in rows}
     except EnvgenError:

@@ -29,6 +29,7 @@ def page(*files):
         ({"hashes": []}, {"sha256": ""}),
         ({"hashes": None, "size": None, "requires-python": None}, {"sha256": "", "size": 0, "requires_python": ""}),
         ({"size": "12", "yanked": "broken", "unknown": [{}]}, {"size": 12, "yanked": True}),
+        ({"yanked": "half an emoji: \ud83d", "score": float("nan")}, {"yanked": True}),
         ({"dist-info-metadata": {"sha256": "ab"}}, {"has_metadata": True}),
     ],
 )
@@ -42,6 +43,10 @@ def test_fields_as_servers_spell_them(given_fields, expected, start):
 def test_json_that_is_no_list_of_files(body):
     with pytest.raises(ValueError):
         simple_index.parse(body, "application/json")
+
+
+def test_an_empty_list_that_is_written_as_a_mapping():
+    assert simple_index.parse(b'{"files": {}}', "application/json").links == []
 
 
 @given(

@@ -263,6 +263,7 @@ def test_a_stub_release_and_an_unsupported_python_are_replaced(project):
 def test_variables_that_are_named_like_secrets_are_dropped(project):
     secrets = ["HF_TOKEN", "DB_PASSWD", "db_pass", "APIKEY", "AWS_ACCESS_KEY", "SSH_PASSPHRASE"]
     kept = {"TOKENIZERS_PARALLELISM": "no", "KEYBOARD": "us", "N_PASSES": "two"}
+    kept |= {"FIRST_PASS": "true", "GOOGLE_APPLICATION_CREDENTIALS": "/etc/gcp.json"}
     variables = kept | dict.fromkeys(secrets, "hunter2")
     recipe, said = bring(project, yaml.safe_dump({"dependencies": ["a"], "variables": variables}))
     assert recipe["variables"] == kept

@@ -79,3 +79,26 @@ def test_without_the_repository_the_sides_are_read_from_the_file(project, releas
     shutil.rmtree(project.root / ".git")
     project("lock")
     assert project.versions() == {"a": "pip 3"}
+
+
+@pytest.mark.parametrize("by_git", [True, False], ids=["git-apply", "markers-alone"])
+def test_an_earlier_conflict_that_git_remembers_is_not_taken_for_this_one(project, releases, by_git):
+    lock_at(project, {"a": "1", "b": "1"})
+    merge(project, lambda: lock_at(project, {"a": "2", "b": "1"}), lambda: lock_at(project, {"a": "3", "b": "1"}))
+    project("lock")
+    project.commit()
+    lock_at(project, {"a": "4", "b": "2"})
+    project.commit()
+    texts = {"base": project.lock_file.read_text()}
+    lock_at(project, {"a": "4", "b": "3"})
+    texts["theirs"], patch = project.lock_file.read_text(), project.git("diff", "--", project.lock_file)
+    lock_at(project, {"a": "4", "b": "4"})
+    project.commit()
+    if by_git:
+        project.git("apply", "--3way", project.write("change.patch", f"{patch}\n"), check=False)
+    else:
+        others = [project.write(name, text) for name, text in texts.items()]
+        project.git("merge-file", project.lock_file, *others, check=False)
+    assert "<<<<<<<" in project.lock_file.read_text()
+    project("lock")
+    assert project.versions() == {"a": "pip 4", "b": "pip 4"}

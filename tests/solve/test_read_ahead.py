@@ -178,3 +178,14 @@ def test_jobs_wait_for_a_pause_to_end_but_not_for_ever(monkeypatch, ends):
         assert has_run.wait(0.1 if ends else PATIENCE) is not ends
     assert has_run.wait(PATIENCE)
     jobs.close()
+
+
+def test_a_shard_that_fails_a_guess_is_not_tried_all_over_by_the_solver(project, serve, monkeypatch):
+    server = serve(repodata="shards").basics()
+    for name in ("one", "two"):
+        server.conda_python(name, "1.0")
+    monkeypatch.setenv("CONDA_CHANNEL_ALIAS", server.url)
+    monkeypatch.setenv("ENVGEN_HTTP_RETRIES", "1")
+    server.faults[shard := server.shard_of("one")] = [503] * 10
+    assert "HTTP 503 (tried 2 times)" in project.lock("conda: [one, two]", code=1).err
+    assert sum(path.endswith(shard) for path in server.requests) == 2

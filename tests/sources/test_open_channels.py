@@ -1,6 +1,10 @@
 """rattler looks into a `.conda` package only where that passes over no login or setting of the user's."""
 
+import threading
+
 import pytest
+
+from envgen.backends.rattler.remote_archives import ReadFailed, RemoteArchives
 
 RECIPE = "conda: [core]\npip: [sheets]\n"
 
@@ -62,6 +66,22 @@ def test_so_does_a_path_that_may_hold_a_token(project, serve, monkeypatch):
     assert set(by_rattler) == {False}
 
 
+def test_so_does_a_token_that_the_recipe_spells_out(project, registry, serve):
+    server = serve(under="/AbCd1234EfGh5678")
+    _, by_rattler = stock(server)
+    lock(project, f"channels: ['{server.url}/conda-forge', conda-forge]\n{RECIPE}")
+    assert set(by_rattler) == {False}
+
+
+def test_a_proxy_that_is_turned_off_is_not_used(project, registry, serve, monkeypatch):
+    proxy = serve()
+    stock(registry)
+    monkeypatch.setenv("HTTP_PROXY", proxy.url)
+    monkeypatch.setenv("http_proxy", "")
+    lock(project)
+    assert proxy.requests == []
+
+
 @pytest.mark.parametrize("place", ["condarc", "variable"])
 def test_so_does_a_proxy(project, registry, serve, tmp_path, monkeypatch, place):
     proxy = serve()
@@ -82,3 +102,18 @@ def test_so_does_a_certificate(project, registry, certificates, monkeypatch, var
     monkeypatch.setenv(variable, str(certificates / ("ca.crt" if variable == "CONDA_SSL_VERIFY" else "client.pem")))
     lock(project)
     assert set(by_rattler) == {False}
+
+
+def test_a_stalled_read_ends_when_its_client_is_closed(registry):
+    path, _ = stock(registry)
+    archives, released = RemoteArchives(timeout=600), threading.Event()
+
+    def close_and_stall():
+        archives.close()
+        released.wait(60)
+
+    registry.faults[path] = [close_and_stall]
+    with pytest.raises(ReadFailed):
+        archives.first_of(registry.url + path, ["info/paths.json"])
+    assert registry.answers == []
+    released.set()

@@ -28,7 +28,7 @@ _SECONDS_AT_EXIT, _SECONDS_TO_LEAVE_PYTHON = 5, 0.1
 
 @atexit.register
 def _finish_queries() -> None:
-    """rattler crashes if it answers while Python shuts down. No query is stalled, since the relay has been closed."""
+    """rattler crashes if it answers while Python shuts down. None is stalled: relays and reads have been closed."""
     _exiting.set()
     if _queries:
         with contextlib.suppress(KeyboardInterrupt):

@@ -21,6 +21,8 @@ class RemoteArchives:
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
+        self._running: set[asyncio.Future[bytes]] = set()
+        self._is_closed = False
         try:
             self._client = Client(user_agent=USER_AGENT)
         except ValueError:
@@ -33,9 +35,22 @@ class RemoteArchives:
                 return data
         raise ReadFailed
 
+    async def _until_closed(self, url: str, paths: Sequence[str]) -> bytes:
+        if self._is_closed:
+            raise ReadFailed
+        self._running.add(read := asyncio.ensure_future(self._first_of(url, paths)))
+        read.add_done_callback(self._running.discard)
+        return await asyncio.wait_for(read, self._timeout)
+
+    def close(self) -> None:
+        """Give up the reads that are under way, which Python would wait for at its exit."""
+        self._is_closed = True
+        for read in self._running.copy():
+            read.get_loop().call_soon_threadsafe(read.cancel)
+
     def first_of(self, url: str, paths: Sequence[str]) -> bytes:
         """The first of these files that the package has. Raises `ReadFailed`, also if it has none."""
         try:
-            return call_often(lambda: asyncio.wait_for(self._first_of(url, paths), self._timeout))
+            return call_often(lambda: self._until_closed(url, paths))
         except Exception:  # rattler raises a dozen kinds, some of which no module has.
             raise ReadFailed from None
