@@ -12,7 +12,6 @@ from packaging.utils import canonicalize_name, canonicalize_version
 from envgen.cache import Cache
 from envgen.model.lock import Lock
 from envgen.model.packages import PipPackage, with_build_tools
-from envgen.sources import git
 
 _BUILT_FROM = "built-from"
 
@@ -63,6 +62,8 @@ def _pip_packages(lock: Lock) -> Iterator[PipPackage]:
 
 def needed_by(lock: Lock) -> set[str]:
     """All that a restore may read, for any platform and any group."""
+    from envgen.sources import git  # noqa: PLC0415 - a restore from the cache needs no network
+
     keys = set()
     for package in (package for solution in lock.platforms.values() for package in solution.conda):
         keys |= {f"files/{package.sha256}", f"conda/{package.stem}"}

@@ -2,6 +2,8 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 from conftest import Project
@@ -165,3 +167,15 @@ def test_packages_built_in_the_environment_come_after_what_they_require(project,
     registry.sdist("addon", "1.0", ["kernel"], code="import kernel", extra_files=needs)
     project.create("pip: [addon]\nno-build-isolation: [addon, kernel]\n")
     assert project.python("import addon; print(addon.version)") == "1.0"
+
+
+@pytest.mark.parametrize("options", [(), ("--offline",)])
+def test_a_restore_from_the_cache_loads_neither_the_network_nor_a_solver(project, registry, options):
+    registry.wheel("tool", "1.0")
+    project.create("pip: [tool]")
+    project("remove")
+    command = [sys.executable, "-X", "importtime", "-m", "envgen", "restore", *options]
+    said = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition(" ")[2] for line in said.splitlines()}
+    assert "envgen.install.wheels" in imported
+    assert imported & {"envgen.sources.client", "rattler", "requests", "yaml"} == set()
