@@ -43,7 +43,7 @@ class Search:
                 f"solve round {number}: pip resolves with {count(len(self.extent.packages), 'Conda package')}"
             )
             conda = CondaSlice(self.contents, self._within_bounds(), self.extent)
-            index = JointIndex(conda, self.present, self.request, self.with_extras, self.pip.overrides)
+            index = JointIndex(conda, self.present, self.request, self.with_extras, self.pip.candidates.overrides)
             before = self.extent.size, self.contents.corrections
             try:
                 overlay = self.pip.resolve(dataclasses.replace(self.request, provided=index))
