@@ -1,58 +1,28 @@
-"""`envgen fix` on generated packages, with the real solvers and installers."""
+"""Which bounds `envgen fix` finds for generated packages, with the real solvers and installers."""
 
 import os
-import signal
 import sys
-import time
 
 import pytest
-from registry import HOST, SERIES, SITE
+from failing_packages import (
+    DAY,
+    bounds,
+    break_project,
+    drops_after,
+    everything,
+    publish,
+    recipe_text,
+    scratch_folders,
+    top,
+)
+from registry import SERIES, SITE
 
 from envgen import EnvgenError, InputError, Workspace
-
-DAY = {"upload_time": "2024-01-01T00:00:00Z"}
-OTHER_PLATFORM = "osx-arm64" if HOST != "osx-arm64" else "linux-64"
-VERSIONS = ["1.4", "1.5", "1.5.1", "1.6", "2.0", "2.1"]
-
-
-def publish(registry, name, code, versions=VERSIONS, requires=(), **facts):
-    """`code` gives a release's module, from its version as a tuple."""
-    for version in versions:
-        text = code(tuple(map(int, version.split("."))))
-        registry.wheel(name, version, requires, files={f"{name}.py": text}, **(DAY | facts))
-
-
-def top(registry, code, requires=("base",), name="top"):
-    registry.wheel(name, "1.0", requires, files={f"{name}.py": code}, **DAY)
-
-
-def drops_after(last, name="old"):
-    """Both texts have one size, so that a compiled file which outlives its release would be noticed."""
-    return lambda version: f"{name if version[:2] <= last else name.upper()} = 1\n"
 
 
 @pytest.fixture
 def broken(project, registry):
-    publish(registry, "base", drops_after((1, 5)))
-    top(registry, "from base import old\n")
-    project.recipe("# Mine.\npip:\n  - top  # the tool\n")
-    return project
-
-
-def recipe_text(project):
-    return (project.root / "recipes/app.yml").read_text()
-
-
-def bounds(project, *options):
-    return [each["name"] + each["versions"] for each in project("fix", "--json", *options).json["bounds"]]
-
-
-def everything(project):
-    return {**project.files("recipes"), **project.files("locks")}, sorted(map(str, project.root.glob("*")))
-
-
-def scratch_folders(project):
-    return list(project.root.parent.glob("cache/*/scratch/*"))
+    return break_project(project, registry)
 
 
 def test_the_release_before_a_name_was_dropped_is_found(broken):
@@ -70,14 +40,6 @@ def test_the_release_before_a_name_was_dropped_is_found(broken):
 
     before = everything(broken)
     assert "Nothing fails" in broken("fix").out
-    assert everything(broken) == before
-
-
-def test_a_dry_run_needs_no_lock_and_writes_nothing(broken):
-    before = everything(broken)
-    result = broken("fix", "--dry-run", "--json").json
-    assert [(each["name"], each["versions"]) for each in result["bounds"]] == [("base", "<1.6")]
-    assert not result["written"] and [each["after"] for each in result["changes"]] == ["1.5.1"]
     assert everything(broken) == before
 
 
@@ -213,45 +175,6 @@ def test_the_search_comes_back_from_a_suspect_that_only_fails_differently(projec
     assert "middle 1.1: `import top` fails" in result.err and "pip: [top, base<2]" in recipe_text(project)
 
 
-def test_a_groups_package_stays_in_its_group(broken):
-    broken.recipe("groups:\n  dev:\n    pip: [top]\n")
-    assert "Nothing fails" in broken("fix").out
-    broken("create", "--group", "dev", "--no-verify")
-    broken("fix")
-    assert "    pip: [top, base<1.6]\n" in recipe_text(broken)
-    assert {each.name: each.groups for each in broken.solution().pip} == {"top": ("dev",), "base": ("dev",)}
-    assert broken.python("import top; print(top.old)") == "1"
-
-
-def test_a_platform_without_the_package_does_not_get_it(broken):
-    broken.recipe(f"platforms: [{HOST}, {OTHER_PLATFORM}]\npip:\n- sel({HOST}): top\n")
-    broken("fix")
-    assert broken.versions(OTHER_PLATFORM) == {} and broken.versions()["base"] == "pip 1.5.1"
-
-
-def test_a_bound_that_another_platform_cannot_meet_holds_here_alone(broken, registry):
-    top(registry, "", ["base>=2"], name="native")
-    broken.recipe(f"platforms: [{HOST}, {OTHER_PLATFORM}]\npip:\n- top\n- base\n- sel({OTHER_PLATFORM}): native\n")
-    broken("fix")
-    assert (broken.versions()["base"], broken.versions(OTHER_PLATFORM)["base"]) == ("pip 1.5.1", "pip 2.1")
-
-
-def test_an_inherited_entry_keeps_its_extras_and_bounds(broken):
-    parent = broken.recipe("pip: [top, 'base[fast]>=1.2']\n", "parent")
-    broken.recipe("extends: parent\n")
-    broken("fix", "app")
-    assert "  - base[fast]>=1.2,<1.6  # " in recipe_text(broken)
-    assert parent.read_text() == "pip: [top, 'base[fast]>=1.2']\n"
-
-
-def test_the_users_pin_is_never_contradicted(broken):
-    broken.create("pip: [top, base>=1.6]\n")
-    before = everything(broken)
-    error = broken("fix", code=1).err
-    assert "no bound was found" in error and "tried base 2.0, 1.6\n" in error
-    assert everything(broken) == before and not scratch_folders(broken)
-
-
 def test_no_release_from_after_as_of_is_tried(project, registry):
     publish(registry, "base", lambda version: "", ["1.0", "2.0"])
     publish(registry, "base", lambda version: "new = 1", ["3.0"], upload_time="2025-01-01T00:00:00Z")
@@ -267,77 +190,6 @@ def test_a_missing_system_library_is_added_from_conda(project, registry):
     top(registry, code, [])
     project.recipe("pip: [top]\n")
     assert bounds(project) == ["libgl"]
-
-
-def test_the_budget_ends_the_search(broken):
-    before = everything(broken)
-    error = broken("fix", "--trials", "1", code=1).err
-    assert "the budget ran out after 1 trial " in error and "cannot import name 'old'" in error
-    assert everything(broken) == before
-
-
-def test_a_check_that_passes_by_chance_gives_no_bound(broken, tmp_path):
-    broken.recipe("pip: [base]\n")
-    before = everything(broken)
-    once = f"test -e {tmp_path}/seen || {{ touch {tmp_path}/seen; exit 1; }}"
-    assert "not repeatable" in broken("fix", "--check", once, code=1).err
-    assert everything(broken) == before
-
-
-@pytest.mark.parametrize("check", ["no-such-program", "python no-such-script.py", "echo 'open", " "])
-def test_a_check_that_cannot_be_run_starts_no_search(broken, check):
-    assert "trial" not in broken("fix", "--check", check, code=2).err
-
-
-def test_no_secret_or_path_reaches_the_recipe(broken, monkeypatch, tmp_path):
-    monkeypatch.setenv("SERVICE_TOKEN", "opensesame")
-    broken.recipe("pip: [base]\n")
-    code = (
-        "import base, os\nassert hasattr(base, 'old'), f\"{os.environ['SERVICE_TOKEN']} {base.__file__}\\nchecks: x\""
-    )
-    result = broken("fix", "--check", f"python {broken.write('check.py', code)}")
-    assert "`python check.py` fails: AssertionError: *** base.py\n" in recipe_text(broken)
-    assert "opensesame" not in result.out + result.err and str(tmp_path) not in recipe_text(broken)
-
-
-@pytest.mark.parametrize("exists", [True, False])
-def test_a_failure_of_the_last_restore_undoes_everything(project, registry, exists):
-    script = {"bin/.base-post-link.sh": 'case "$PREFIX" in */.envgen/*) exit 1;; esac', "share/works": ""}
-    registry.conda("base", "1.0", files=script)
-    registry.conda("base", "2.0")
-    project.recipe("conda: [base]\n")
-    if exists:
-        project("create")
-    before = everything(project)
-    assert "Confirming" in project("fix", "--check", 'test -e "$CONDA_PREFIX/share/works"', code=1).err
-    assert everything(project) == before
-    if exists:
-        project("verify")
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
-def test_an_interrupt_changes_nothing(broken, tmp_path, number):
-    broken.create("pip: [base]\n")
-    before, mark = everything(broken), tmp_path / "waiting"
-    process = broken.start(
-        "fix",
-        "--check",
-        f"python -c 'from base import old' && touch {mark} && sleep 600",
-        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
-    )
-    while not mark.exists() and process.poll() is None:
-        time.sleep(0.05)
-    process.send_signal(number)
-    process.communicate()
-    assert process.returncode == 130
-    assert everything(broken) == before and not scratch_folders(broken)
-
-
-@pytest.mark.parametrize("handling", [signal.SIG_IGN, signal.SIG_DFL])
-def test_a_program_that_is_run_keeps_the_callers_handling_of_a_hangup(project, registry, handling):
-    project.create("pip: []\n")
-    command = ["run", "app", "--", "python", "-c", "import signal; print(int(signal.getsignal(signal.SIGHUP)))"]
-    assert int(project.spawn(*command, preexec_fn=lambda: signal.signal(signal.SIGHUP, handling)).out) == handling
 
 
 def test_the_api(broken):
@@ -393,6 +245,8 @@ builds:
 releases:
 - {{version: "1.0", python: {SERIES}-{SERIES}, date: 2021-01-01, builds: [eleven]}}
 """
+
+
 PROBE = """
 def describe():
     return {"gpu_build": True}
@@ -428,16 +282,6 @@ def test_the_side_modules_of_a_bounded_dependency_do_not_count(project, registry
     top(registry, "from base import old\n")
     project.recipe("pip: [top]\n")
     assert bounds(project) == ["base<1.6"]
-
-
-def test_no_secret_of_the_command_or_the_exception_is_repeated(broken, monkeypatch):
-    monkeypatch.setenv("MAIL_PASSWORD", "tiny5")
-    broken.recipe("pip: [base]\n")
-    message = "' '.join([os.environ['API_TOKEN'], os.environ['MAIL_PASSWORD'], 'DB_PASSWORD=s3cret7'])"
-    broken.write("c.py", f"import base, os\nassert hasattr(base, 'old'), {message}")
-    result = broken("fix", "--json", "--check", "API_TOKEN=hunter2hunter2 python c.py positional9")
-    assert "`python c.py ...` fails: AssertionError: *** *** DB_PASSWORD=***\n" in recipe_text(broken)
-    assert not [word for word in ("hunter2", "tiny5", "s3cret7", "positional9") if word in result.out + result.err]
 
 
 def test_a_conda_bound_leaves_out_the_prereleases_of_the_release_that_fails(project, registry):
