@@ -20,6 +20,7 @@ from envgen.process import tail
 
 # Looked up on import, since that reads sysconfig, which is not safe to load from two threads.
 PROGRAM = uv.find_uv_bin()
+_MOST_SECONDS_TO_PREPARE = 10
 
 
 def _command(context: LocalContext, *arguments: str) -> list[str]:
@@ -32,7 +33,8 @@ def prepare(context: LocalContext) -> None:
     if not any(context.cache.folder("uv").glob("interpreter-v*")):
         with context.cache.scratch() as scratch:
             command = _command(context, "python", "find", "--no-project", sys.executable)
-            context.processes.run(command, env=loopback_environment(context.settings.environ), cwd=scratch)
+            env = loopback_environment(context.settings.environ)
+            context.processes.run(command, env=env, cwd=scratch, timeout=_MOST_SECONDS_TO_PREPARE)
 
 
 def resolve(context: LocalContext, problem: PipProblem) -> dict[str, str]:

@@ -15,6 +15,7 @@ from envgen.backends import conda_lock, pip_tools, uv
 from envgen.backends.problems import CondaProblem, PipProblem
 from envgen.backends.rattler.records import ChannelRecord
 from envgen.context import Context
+from envgen.daemon_pool import DaemonPool
 from envgen.model.interpreter import Interpreter
 from envgen.model.recipe import Recipe
 from envgen.model.requirements import CondaSpec, PipSpec
@@ -56,7 +57,10 @@ class RattlerEngine:
     def expect_pip(self) -> None:
         if not self._is_prepared:
             self._is_prepared = True
-            self.context.sources.ahead.start(lambda: uv.prepare(self.context))
+            pool = DaemonPool(1)
+            pool.submit(lambda: uv.prepare(self.context))
+            # uv writes to the cache, which it must not do once the operation has ended.
+            self.context.resources.callback(pool.shutdown, wait=True)
 
     def resolve_pip(self, problem: PipProblem, python: str, python_with: PythonWith) -> dict[str, str]:
         return uv.resolve(self.context, problem)

@@ -6,6 +6,7 @@ import threading
 import pytest
 from registry import SERIES, source_files, write_files
 
+from envgen.backends import uv
 from envgen.context import operation
 from envgen.model.recipe import Recipe
 from envgen.model.requirements import CondaSpec
@@ -189,3 +190,18 @@ def test_a_shard_that_fails_a_guess_is_not_tried_all_over_by_the_solver(project,
     server.faults[shard := server.shard_of("one")] = [503] * 10
     assert "HTTP 503 (tried 2 times)" in project.lock("conda: [one, two]", code=1).err
     assert sum(path.endswith(shard) for path in server.requests) == 2
+
+
+def test_uv_that_was_started_ahead_does_not_outlive_the_lock(project, registry, monkeypatch):
+    started, ended, prepare = threading.Event(), threading.Event(), uv.prepare
+
+    def slowly(context):
+        started.set()
+        context.sources.workers.stop.wait(1)
+        prepare(context)
+        ended.set()
+
+    monkeypatch.setattr(uv, "prepare", slowly)
+    registry.faults["/noarch/repodata.json"] = [lambda: started.wait(PATIENCE) and 418]
+    project.lock("pip: [app]\nunpinned: newest", code=1)
+    assert ended.is_set()
