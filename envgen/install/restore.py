@@ -92,7 +92,7 @@ def _warn_of_long_paths(context: Context, prefix: Path) -> None:
 def restore(context: Context, request: RestoreRequest) -> RestorePlan:
     check_prefix_path(request.prefix)
     stamp.check_ours(request.prefix)
-    store = Store(context, hash_all=request.repair)
+    store = Store(context, request.prefix, hash_all=request.repair)
     has_bundle = bool(request.built)
     if context.offline and not has_bundle:
         request = dataclasses.replace(request, built=bundled_wheels.recall(context, store, request))

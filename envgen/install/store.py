@@ -38,11 +38,20 @@ def _lasting_damage(found: Unpacked, *, hash_all: bool) -> list[str]:
     return [] if spare.put_back(found, damaged) else damaged
 
 
-class Store:
-    """For one restore, in which each package is checked once. With `hash_all`, no file is taken on trust."""
+def _device_of(folder: Path) -> int:
+    """It need not exist yet."""
+    return next(each for each in (folder, *folder.parents) if each.exists()).stat().st_dev
 
-    def __init__(self, context: Context, *, hash_all: bool = False) -> None:
+
+class Store:
+    """For one restore, in which each package is checked once. With `hash_all`, no file is taken on trust.
+
+    `prefix` is where the files will go, if that is known.
+    """
+
+    def __init__(self, context: Context, prefix: Path | None = None, *, hash_all: bool = False) -> None:
         self._context, self._cache, self._hash_all = context, context.cache, hash_all
+        self._prefix = prefix
         self._checked: dict[str, Unpacked] = {}
         # The damaged files of each package that was looked at.
         self.damage: dict[str, list[str]] = {}
@@ -95,7 +104,9 @@ class Store:
         self._context.log.info(f"unpacking {package.file} as it arrives")
         with self._cache.scratch() as scratch:
             download = functools.partial(self._context.sources.packages.stream, package)
-            if is_done := streaming.unpack(package, scratch / "entry", download):
+            # Files that cannot be linked are copied.
+            can_link = self._prefix is not None and _device_of(self._prefix) == _device_of(scratch)
+            if is_done := streaming.unpack(package, scratch / "entry", download, is_read_soon=not can_link):
                 self._publish(scratch / "entry", package.sha256)
         return is_done
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from envgen.daemon_pool import DaemonPool
 from envgen.install.unpacking import spare, wheel, zip_files
+from envgen.install.unpacking.page_cache import DropBehind
 from envgen.install.unpacking.worker import INVALID
 from envgen.model.packages import PipPackage
 
@@ -30,7 +31,9 @@ def _put(chunks: queue.Queue[bytes], chunk: bytes, unpacking: Future[zip_files.E
     raise _Ended
 
 
-def unpack(package: PipPackage, entry: Path, download: Callable[[Callable[[bytes], None]], bool]) -> bool:
+def unpack(
+    package: PipPackage, entry: Path, download: Callable[[Callable[[bytes], None]], bool], *, is_read_soon: bool
+) -> bool:
     """`download` hands each chunk on, and says whether they had the right hash.
 
     False if it has to be done from the archive, which also shows what is wrong, if anything is.
@@ -38,7 +41,8 @@ def unpack(package: PipPackage, entry: Path, download: Callable[[Callable[[bytes
     chunks: queue.Queue[bytes] = queue.Queue(_CHUNKS_AHEAD)
     top, is_right = wheel.folder_in(entry, package.file), False
     pool, arriving, limit = DaemonPool(1), iter(chunks.get, b""), package.size * _MOST_TIMES_LARGER
-    unpacking = pool.submit(lambda: zip_files.from_stream(lambda: next(arriving, b""), top, limit))
+    behind = None if is_read_soon else DropBehind()
+    unpacking = pool.submit(lambda: zip_files.from_stream(lambda: next(arriving, b""), top, limit, behind))
     try:
         with contextlib.suppress(_Ended):
             is_right = download(lambda chunk: _put(chunks, chunk, unpacking))
@@ -47,6 +51,8 @@ def unpack(package: PipPackage, entry: Path, download: Callable[[Callable[[bytes
             _put(chunks, b"", unpacking)
         wait([unpacking])
         pool.shutdown(wait=False)
+        if behind:
+            behind.close()
     try:
         extracted = unpacking.result()
         if is_right:

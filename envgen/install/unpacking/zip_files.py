@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from isal import isal_zlib
 
 from envgen.files import leads_outside
+from envgen.install.unpacking import page_cache
 from envgen.operating_system import OS
 
 # A smaller file is hashed as it is written. A larger one is worth a thread.
@@ -91,7 +92,9 @@ def _inflated(source: _Source) -> Iterator[bytes]:
     source.put_back(inflater.unused_data)
 
 
-def _write(pieces: Iterator[bytes | memoryview], path: str, most: float) -> _Written:
+def _write(
+    pieces: Iterator[bytes | memoryview], path: str, most: float, behind: page_cache.DropBehind | None = None
+) -> _Written:
     size, crc, found = 0, 0, hashlib.sha256()
     with open(OS.long_path(path), "wb") as file:
         for piece in pieces:
@@ -101,6 +104,8 @@ def _write(pieces: Iterator[bytes | memoryview], path: str, most: float) -> _Wri
             if size < LARGE:
                 found.update(piece)
             file.write(piece)
+            if behind and size % page_cache.STEP < len(piece):
+                behind.written(path, size)
     return _Written(size, crc, found.hexdigest() if size < LARGE else "")
 
 
@@ -159,7 +164,9 @@ def _skip_descriptor(source: _Source) -> None:
     source.put_back(ahead[next(lengths, 0) :])
 
 
-def from_stream(more: Callable[[], bytes], top: Path, most_bytes: int) -> Extracted:
+def from_stream(
+    more: Callable[[], bytes], top: Path, most_bytes: int, behind: page_cache.DropBehind | None = None
+) -> Extracted:
     """`more` gives nothing at the end. Raises ValueError for a zip that cannot be read in order, valid or not.
 
     What was found on the way has to be just what the directory at the end lists, since that is what other tools go by.
@@ -179,7 +186,7 @@ def from_stream(more: Callable[[], bytes], top: Path, most_bytes: int) -> Extrac
             if (folder := path.rpartition("/")[0]) not in folders:
                 os.makedirs(OS.long_path(top / folder), exist_ok=True)
                 folders.add(folder)
-            size, crc, hashes[path] = _write(pieces, f"{top}/{path}", most_bytes)
+            size, crc, hashes[path] = _write(pieces, f"{top}/{path}", most_bytes, behind)
         else:
             size, crc = sum(map(len, pieces)), 0
         if (most_bytes := most_bytes - size) < 0:
