@@ -34,17 +34,31 @@ def from_recorded(stated: str) -> str:
 
 @dataclass(frozen=True)
 class CondaRecord:
+    """`summary` has at least what `record_summary.py` reads. Without `text`, the record's JSON, it has everything."""
+
     path: Path
-    data: dict[str, Any]
+    summary: dict[str, Any]
+    text: bytes = field(default=b"", repr=False)
+
+    @classmethod
+    def read(cls, path: Path) -> CondaRecord:
+        from envgen.install import record_summary  # noqa: PLC0415 - a new environment has no record to read
+
+        summary = record_summary.read(text := path.read_bytes())
+        return cls(path, summary, text) if summary else cls(path, json.loads(text))
+
+    @functools.cached_property
+    def data(self) -> dict[str, Any]:
+        return json.loads(self.text) if self.text else self.summary
 
     @property
     def name(self) -> str:
-        return str(self.data["name"])
+        return str(self.summary["name"])
 
     @functools.cached_property
     def paths(self) -> set[str]:
-        entries = (self.data.get("paths_data") or {}).get("paths", ())
-        return {entry["_path"] for entry in entries}.union(self.data.get("files") or ())
+        entries = (self.summary.get("paths_data") or {}).get("paths", ())
+        return {entry["_path"] for entry in entries}.union(self.summary.get("files") or ())
 
     @functools.cached_property
     def files(self) -> dict[str, str]:
@@ -129,7 +143,7 @@ class Contents:
         by_path = {record.path: record for record in known}
         for path in sorted(prefix.glob("conda-meta/*.json")):
             try:
-                record = by_path.get(path) or CondaRecord(path, json.loads(path.read_bytes()))
+                record = by_path.get(path) or CondaRecord.read(path)
                 self.conda[record.name] = record
             except (OSError, ValueError, KeyError, TypeError):
                 self.unreadable.append(path)
@@ -144,13 +158,10 @@ class Contents:
     def _conda_metadata(self) -> set[str]:
         return {OS.file_key(entry) for record in self.conda.values() for entry in record.metadata_entries}
 
-    def read_overlay(self) -> list[Distribution]:
-        """The distributions that are there now, and are not Conda's."""
-        return [each for each in metadata_folders(self.prefix) if OS.file_key(each.entry) not in self._conda_metadata]
-
     @functools.cached_property
     def overlay(self) -> list[Distribution]:
-        return self.read_overlay()
+        """The distributions that are not Conda's."""
+        return [each for each in metadata_folders(self.prefix) if OS.file_key(each.entry) not in self._conda_metadata]
 
 
 def metadata_folders(prefix: Path) -> list[Distribution]:

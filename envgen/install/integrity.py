@@ -39,8 +39,8 @@ def package_differences(prefix: Path, contents: Contents, solution: Solution, st
     for package in solution.conda:
         if (record := contents.conda.get(package.name)) is None:
             found.append(Difference("conda", package.name, "is missing"))
-        elif record.data.get("sha256") != package.sha256:
-            has = f"{record.data.get('version')} {record.data.get('build')}"
+        elif record.summary.get("sha256") != package.sha256:
+            has = f"{record.summary.get('version')} {record.summary.get('build')}"
             found.append(Difference("conda", package.name, f"is {has}, not the locked {package.file}"))
         elif not all((prefix / entry).exists() for entry in record.metadata_entries):
             found.append(Difference("conda", package.name, "was removed or replaced by pip", replaced_by_pip=True))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import graphlib
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -54,7 +55,8 @@ class PipHalf:
     ) -> None:
         self.context, self.request, self.contents, self.as_shipped = context, request, contents, as_shipped
         self.locked = {package.name: package for package in request.as_installed(request.solution.pip)}
-        self.present = {each.name: each for each in contents.read_overlay()}
+        # Those that go have been taken out, perhaps since `contents` was read.
+        self.present = {each.name: each for each in contents.overlay if os.path.lexists(each.path)}
         self.store, self._target = store, interpreter(activated=False)
         self._activated = functools.cache(interpreter)
         self._wheels: dict[str, Wheel] = {}
