@@ -31,6 +31,9 @@ _RESPELLINGS = (
     (re.compile(r"^(\s*raise\s+[\w.]+)\s*,(.*)$"), r"\1(\2)"),
 )
 _LAYOUT = ("INDENT", "DEDENT", "ERROR_DEDENT")
+# An unindented import, which backslashes or brackets may continue over several lines.
+_IMPORT = re.compile(r"(?m)^(?:import|from) (?:[^\n(#\\]|\\\n)*(?:\((?:[^()#]|#.*\n)*\))?.*")
+_TOP_LEVEL_NAME = re.compile(r"(?m)^(?:(?:async +)?def +|class +|(?=\w+ *[:=]))(\w+)")
 
 
 @dataclass(frozen=True)
@@ -93,14 +96,23 @@ def _respelled(source: str) -> str:
 
 
 @functools.lru_cache(maxsize=10_000)
-def _is_import(line: str) -> bool:
-    return _tree(line) is not None
+def _is_import(source: str) -> bool:
+    return _tree(source) is not None
 
 
 def only_imports(text: str) -> ast.Module:
-    """The imports that stand unindented on one line."""
-    lines = [line if line.startswith(("import ", "from ")) and _is_import(line) else "" for line in text.split("\n")]
-    return _tree("\n".join(lines)) or ast.Module([], [])
+    """The unindented imports, with their line numbers. Far quicker than `parse`."""
+    parts, end = [], 0
+    for found in _IMPORT.finditer(text):
+        if _is_import(found[0]):
+            parts += ["\n" * text.count("\n", end, found.start()), found[0]]
+            end = found.end()
+    return _tree("".join(parts)) or ast.Module([], [])
+
+
+def top_level_names(text: str) -> set[str]:
+    """What unindented lines seem to define or assign to. Far quicker than `parse`."""
+    return set(_TOP_LEVEL_NAME.findall(text))
 
 
 def parse(text: str) -> Parsed:

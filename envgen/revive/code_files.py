@@ -44,6 +44,8 @@ class CodeFile:
     notebook: Notebook | None = None
     shell_lines: list[tuple[Location, str]] = field(default_factory=list)
     syntax_error: Location | None = None
+    # Whether some of it was read for its imports alone.
+    is_skimmed: bool = False
 
 
 @dataclass
@@ -51,8 +53,10 @@ class CodeFiles:
     files: list[CodeFile] = field(default_factory=list)
     # Each with the reason.
     unread: list[tuple[PurePosixPath, str]] = field(default_factory=list)
-    # How many were read for their imports alone.
-    skimmed: int = 0
+
+    @property
+    def skimmed(self) -> int:
+        return sum(file.is_skimmed for file in self.files)
 
 
 def is_tooling(path: PurePosixPath) -> bool:
@@ -86,7 +90,19 @@ def read_script(repository: Repository, path: PurePosixPath, *, is_central: bool
     lines = (parsed.python2_line, parsed.async_line, parsed.broken_line)
     python2, async_as_name, broken = (locate(line) if line else None for line in lines)
     references = find_references([(parsed.tree, locate)])
-    return CodeFile(path, len(text), references, is_central, python2, async_as_name, syntax_error=broken)
+    return CodeFile(
+        path, len(text), references, is_central, python2, async_as_name, syntax_error=broken, is_skimmed=skim
+    )
+
+
+def _cells_to_parse(notebook: Notebook) -> set[int]:
+    """As many as hold no more code than a script may. A syntax tree takes hundreds of times the memory of its text."""
+    numbers, room = set(), _MAX_SCRIPT_BYTES
+    for number, text in notebook.code:
+        if len(text) <= room:
+            numbers.add(number)
+            room -= len(text)
+    return numbers
 
 
 def _read_notebook(repository: Repository, path: PurePosixPath, *, is_central: bool, skim: bool) -> CodeFile:
@@ -97,8 +113,9 @@ def _read_notebook(repository: Repository, path: PurePosixPath, *, is_central: b
     def at_cell(number: int, line: int = 0) -> Location:
         return Location(f"{label}, cell {number}")
 
+    in_full = set() if skim else _cells_to_parse(notebook)
     cells = {
-        n: python_source.Parsed(python_source.only_imports(text)) if skim else python_source.parse(text)
+        n: python_source.parse(text) if n in in_full else python_source.Parsed(python_source.only_imports(text))
         for n, text in notebook.code
     }
     return CodeFile(
@@ -110,16 +127,29 @@ def _read_notebook(repository: Repository, path: PurePosixPath, *, is_central: b
         next((at_cell(number) for number, cell in cells.items() if cell.async_line), None),
         notebook,
         [(at_cell(number), line) for number, line in notebook.shell_lines],
+        is_skimmed=len(in_full) < len(cells),
     )
+
+
+def _add_defined_names(repository: Repository, files: list[CodeFile]) -> None:
+    """To the skimmed modules that an import may mean. Their names tell them from other people's packages."""
+    imported = {use.top_level for file in files for use in file.references.uses}
+    for file in files:
+        path = repository.root / file.path
+        module = path.parent.name if path.name == "__init__.py" else path.stem
+        if file.is_skimmed and path.suffix == ".py" and module in imported:
+            with contextlib.suppress(InputError):
+                file.references.defined |= python_source.top_level_names(read_text(path, _MAX_SCRIPT_BYTES))
 
 
 def read_code_files(repository: Repository) -> CodeFiles:
     paths = [path for path in repository.files if _is_code(repository, path) and not is_tooling(path)]
     central, found = _central(paths), CodeFiles()
     parsed_bytes = all_bytes = 0
+    too_much = f"past the limit of {MAX_CODE_FILES:,} files or {_MAX_BYTES_IN_ALL >> 20} MiB of code"
     for number, path in enumerate(sorted(paths, key=lambda each: each not in central)):
         if number >= MAX_CODE_FILES or all_bytes > _MAX_BYTES_IN_ALL:
-            found.unread.append((path, "there is too much code to read all of it"))
+            found.unread.append((path, too_much))
             continue
         read, skim = _read_notebook if path.suffix == ".ipynb" else read_script, parsed_bytes > MAX_PARSED_BYTES
         try:
@@ -127,7 +157,7 @@ def read_code_files(repository: Repository) -> CodeFiles:
         except InputError as error:
             found.unread.append((path, f"it {error.message}"))
             continue
-        found.skimmed += skim
         parsed_bytes += found.files[-1].size
         all_bytes += (repository.root / path).stat().st_size
+    _add_defined_names(repository, found.files)
     return found

@@ -18,7 +18,7 @@ from envgen.revive.declarations.choosing import Declared, read_declarations
 from envgen.revive.declarations.known import Imports
 from envgen.revive.history import CodeHistory
 from envgen.revive.pin_dates import PinDates
-from envgen.revive.repository import survey
+from envgen.revive.repository import Repository, survey
 from envgen.revive.uses import Use
 from envgen.solve.dating.history import today
 from envgen.solve.dating.python import OLDEST_MINOR
@@ -68,6 +68,11 @@ def _refuse_python2(code: Code) -> None:
     )
 
 
+def _unopened(repository: Repository) -> str:
+    folders = f"{count(len(repository.unopened), 'folder')} not opened ({listed(repository.unopened, 3)})"
+    return f"after {len(repository.files):,} files, {folders}; move the data out, or into a hidden folder"
+
+
 def _warn_of_gaps(context: Context, code: Code) -> None:
     warn, read = context.report.warn, code.read
     if code.python2:
@@ -77,13 +82,13 @@ def _warn_of_gaps(context: Context, code: Code) -> None:
         warn(f"these names exist only in Python 2, so the code fails where it reaches one: {listed(names, 3)}")
     if errors := [file.syntax_error for file in central if file.syntax_error]:
         warn(f"a statement that no Python accepts is passed over at {listed(errors, 3)}")
-    if read.unread:
-        reasons = [f"{path}, as {why}" for path, why in read.unread]
-        warn(f"{count(len(reasons), 'file')} not read: {listed(reasons, 3)}")
+    for why in dict.fromkeys(why for _, why in read.unread):
+        paths = [path for path, each in read.unread if each == why]
+        warn(f"{count(len(paths), 'file')} not read ({why}): {listed(paths, 3)}")
     if read.skimmed:
-        warn(f"there is much code, so {count(read.skimmed, 'file')} gave their imports alone")
-    if code.repository.is_cut_short:
-        warn("there are too many files to list, so the deepest folders are left out")
+        warn(f"there is much code, so only unindented imports are read from {count(read.skimmed, 'file')}")
+    if code.repository.unopened:
+        warn(_unopened(code.repository))
     if code.empty_submodules:
         warn(f"{listed(code.empty_submodules)}: empty, until `git submodule update --init` has run")
 
@@ -98,6 +103,7 @@ def gather(context: Context, root: Path, as_of: datetime.date | None, *, wants_c
     declared = read_declarations(context, repository, modules, shell_lines, wants_cpu=wants_cpu)
     if not (code.files or declared.imported.requests):
         reasons = [
+            *([_unopened(repository)] if repository.unopened else []),
             *(f"{each.file}: {each.why}" for each in declared.sources),
             *(f"{p}: {why}" for p, why in code.read.unread),
         ]

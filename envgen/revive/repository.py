@@ -29,7 +29,8 @@ class Repository:
     files: tuple[PurePosixPath, ...]
     # The environments and folders of installed packages that were passed over.
     environments: tuple[PurePosixPath, ...] = ()
-    is_cut_short: bool = False
+    # The folders that were still to be opened when the limit of files was reached.
+    unopened: tuple[PurePosixPath, ...] = ()
 
     @functools.cached_property
     def paths(self) -> frozenset[PurePosixPath]:
@@ -94,4 +95,4 @@ def survey(root: Path) -> Repository:
                 files += [folder / entry.name] if _is_own_file(entry, root) else []
             elif not _NEVER_ENTERED.fullmatch(entry.name):
                 (environments if _is_environment(Path(entry.path)) else queue).append(folder / entry.name)
-    return Repository(root, tuple(files), tuple(environments), is_cut_short=bool(queue))
+    return Repository(root, tuple(files), tuple(environments), tuple(queue))

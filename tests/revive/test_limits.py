@@ -1,0 +1,50 @@
+"""What `revive` does, and says, past each of its limits. The limits are lowered, so that the inputs can be small."""
+
+import json
+
+import pytest
+from old_repository import OldRepository, entries, notes
+
+from envgen.revive import code_files, repository
+
+AS_OF = ("--as-of", "2023-06-01")
+
+
+@pytest.fixture
+def old(project, registry):
+    made = OldRepository(project, registry)
+    made.release("charts", "1.0", "2023-01-01", "line = bar = pie = 1\n")
+    return made
+
+
+def test_folders_past_the_limit_of_files_are_named(old, project, monkeypatch):
+    monkeypatch.setattr(repository, "MAX_FILES", 3)
+    old.write({f"images/{number}.jpg": "" for number in range(3)} | {"src/lab/train.py": "import charts\n"})
+    gap = "files, 1 folder not opened (src)"
+    assert f"after 3 {gap}" in project("revive", "--dry-run", code=2).err
+    old.write({"main.py": ""})
+    assert f"warning: after 4 {gap}" in project("revive", "--dry-run").err
+
+
+def test_code_past_the_limit_is_reported_with_the_limit(old, project, monkeypatch):
+    monkeypatch.setattr(code_files, "MAX_CODE_FILES", 1)
+    old.write({"a.py": "", "b.py": "", "c.py": ""})
+    said = project("revive", "--dry-run").err
+    assert "2 files not read (past the limit of 1 files or 512 MiB of code): b.py; c.py\n" in said
+
+
+def test_skimmed_code_gives_imports_of_several_lines_and_its_own_names(old, monkeypatch):
+    monkeypatch.setattr(code_files, "MAX_PARSED_BYTES", 0)
+    train = "from charts import (  # (all)\n    line,\n    bar,\n)\nfrom loading import \\\n    load, SIZE\n"
+    old.write({"a.py": "pass\n", "train.py": train, "lib/loading.py": "SIZE = 1\ndef load(): pass\n"})
+    result = old.draft(*AS_OF)
+    assert (notes(result, "guessed"), notes(result, "unavailable")) == (["charts"], [])
+    assert "lib" in entries(result)
+
+
+def test_a_notebook_has_no_more_code_parsed_than_a_script(old):
+    sources = ["import charts\ncharts.line", "charts.gone\n#" + "x" * (1 << 20), "charts.bar"]
+    old.write({"n.ipynb": json.dumps({"cells": [{"cell_type": "code", "source": each} for each in sources]})})
+    read = code_files.read_code_files(repository.survey(old.root))
+    assert [use.name for use in read.files[0].references.uses] == ["charts", "charts.line", "charts.bar"]
+    assert read.skimmed == 1
