@@ -16,9 +16,7 @@ from envgen.verify import import_causes
 from envgen.verify.import_process import Fault, Importer
 
 _SCRIPT = Path(import_causes.__file__).parent / "inside" / "resolve_name.py"
-# They go on one command line.
 MAX_NAMES = 8_000
-_LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,8 @@ class NameCheck:
     failures: tuple[NameFailure, ...] = ()
     # Each module that cannot be imported on this machine, and why.
     excused: tuple[tuple[str, str], ...] = ()
+    # Those past `MAX_NAMES`.
+    unchecked: tuple[Use, ...] = ()
 
 
 def _text(use: Use) -> str:
@@ -55,8 +55,8 @@ def _by_text(uses: Iterable[Use]) -> dict[str, Use]:
     """The central imports first."""
     found: dict[str, Use] = {}
     for use in sorted(uses, key=lambda each: (not each.is_central, not each.is_import)):
-        if len(found) < MAX_NAMES and len(text := _text(use)) <= _LONGEST_NAME:
-            found.setdefault(text, use)
+        if len(found) < MAX_NAMES:
+            found.setdefault(_text(use), use)
     return found
 
 
@@ -89,7 +89,8 @@ def check_names(context: LocalContext, prefix: Path, variables: Mapping[str, str
             failures.append(NameFailure(use, fault))
     for output in dict.fromkeys(failure.fault.output for failure in failures):
         context.log.info(f"a name failed:\n{output}")
-    return NameCheck(tuple(passed), tuple(failures), tuple(excused.items()))
+    unchecked = {text: use for use in uses if (text := _text(use)) not in by_text}
+    return NameCheck(tuple(passed), tuple(failures), tuple(excused.items()), tuple(unchecked.values()))
 
 
 def as_command(uses: Sequence[Use], file: Path) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from envgen.reporting import count, listed
 from envgen.results import Check, Status
 from envgen.revive.attempts import Attempt, Outcome
-from envgen.revive.name_check import NameFailure
+from envgen.revive.name_check import MAX_NAMES, NameFailure
 from envgen.revive.providers.adding import Missing
 
 _NAME = "code"
@@ -62,6 +62,10 @@ def checks_of(outcome: Outcome, missing: Sequence[Missing], command_label: str) 
     yield from (_failure_check(failure, missing, outcome) for failure in failures[:_MOST_CHECKS])
     if len(failures) > _MOST_CHECKS:
         yield Check(_NAME, "warn", f"and {len(failures) - _MOST_CHECKS} more", "-v shows them all")
+    if names.unchecked:
+        first = names.unchecked[0]
+        detail = f"{count(len(names.unchecked), 'name')} not checked, such as {first.name} ({first.where})"
+        yield Check(_NAME, "warn", detail, f"the limit is {MAX_NAMES:,} names; --check runs the code itself")
     for module, reason in names.excused:
         yield Check(_NAME, "skipped", f"{module}: {reason}")
     if outcome.command:

@@ -95,12 +95,14 @@ class Importer:
     def run(self, main: Sequence[str], side: Sequence[str] = ()) -> dict[str, Fault | None]:
         """Each module that was reached. It goes on after an exception, but a crash or a hang is the end."""
         modules = list(dict.fromkeys([*main, *side]))
-        limits = {module: self._seconds if module in main else min(self._seconds, _SIDE_SECONDS) for module in modules}
+        limits = dict.fromkeys(modules, min(self._seconds, _SIDE_SECONDS)) | dict.fromkeys(main, self._seconds)
         with tempfile.TemporaryDirectory(prefix="envgen-import-", ignore_cleanup_errors=True) as name:
-            events, output, empty = (Path(name, part) for part in ("events", "output", "work"))
+            events, listing, output, empty = (Path(name, part) for part in ("events", "modules", "output", "work"))
+            # Thousands of them do not fit on a command line.
+            listing.write_text(json.dumps(modules), "ascii")
             events.touch()
             empty.mkdir()
-            command: list[str | Path] = [self._python, _SCRIPT, events, *modules]
+            command: list[str | Path] = [self._python, _SCRIPT, events, listing]
             watch = _Watch(events, list(limits.values()))
             status = self._context.processes.supervise(command, watch.is_stuck, env=self.env, cwd=empty, output=output)
             found: dict[str, Fault | None] = {}

@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from old_repository import OldRepository, entries, notes
+from old_repository import OldRepository, checks, entries, notes
 
-from envgen.revive import code_files, repository
+from envgen.revive import code_files, name_check, repository
 
 AS_OF = ("--as-of", "2023-06-01")
 
@@ -48,3 +48,22 @@ def test_a_notebook_has_no_more_code_parsed_than_a_script(old):
     read = code_files.read_code_files(repository.survey(old.root))
     assert [use.name for use in read.files[0].references.uses] == ["charts", "charts.line", "charts.bar"]
     assert read.skimmed == 1
+
+
+def test_names_past_the_limit_are_not_said_to_be_there(old, monkeypatch):
+    monkeypatch.setattr(name_check, "MAX_NAMES", 2)
+    old.write({"train.py": "import charts\ncharts.line\ncharts.gone\ncharts.pie\n"})
+    status, detail = checks(old.revive(*AS_OF))[-1]
+    assert status == "warn"
+    assert detail.startswith("2 names not checked, such as charts.gone (train.py:3)")
+
+
+def test_the_names_need_not_fit_on_a_command_line(old, project):
+    """Linux allows a command a quarter of the stack's limit, and Windows allows 32,767 characters."""
+    resource = pytest.importorskip("resource")
+    names = [f"name{number}".ljust(180, "x") for number in range(1600)]
+    old.release("wide", "1.0", "2023-01-01", "".join(f"{name} = 1\n" for name in names))
+    old.write({"train.py": "import wide\n" + "".join(f"wide.{name}\n" for name in names)})
+    limit = (1 << 20, 1 << 20)
+    result = project.spawn("revive", *AS_OF, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, limit))
+    assert "(1601 names)" in result.out

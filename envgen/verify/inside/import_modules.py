@@ -1,8 +1,8 @@
-"""Imports modules in order, in the Python that runs this file: import_modules.py EVENTS MODULE...
+"""Imports modules in order, in the Python that runs this file: import_modules.py EVENTS MODULES
 
-A MODULE with a colon is a name for `resolve_name.py`. EVENTS gets a line of JSON before and after each, so that a
-crash shows where it happened. Its time of change advances whenever Python looks for another module, which tells a
-slow import from a stuck one.
+MODULES is a file with a JSON list, in which an item with a colon is a name for `resolve_name.py`. EVENTS gets a line of
+JSON before and after each, so that a crash shows where it happened. Its time of change advances whenever Python looks
+for another module, which tells a slow import from a stuck one.
 """
 
 import sys
@@ -87,7 +87,9 @@ def make_crashes_quiet() -> None:
 
 
 def main() -> None:
-    events, modules, process = sys.argv[1], sys.argv[2:], os.getpid()
+    events, process = sys.argv[1], os.getpid()
+    with open(sys.argv[2]) as listing:
+        modules = json.load(listing)
     # Some modules parse the command line when they are imported.
     sys.argv = [""]
     make_crashes_quiet()
