@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import re
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -17,6 +18,10 @@ _SECONDS = 15
 _BOT = re.compile(r"dependabot|renovate|snyk|pyup|depfu|requires\.io|whitesource|\[bot\]|[\W_]bot\b", re.IGNORECASE)
 # A person who squashes a bot's pull request may become its author, but the subject stays.
 _BOT_SUBJECT = re.compile(r"\[snyk\]|(\w+\(deps(-dev)?\): |\[security\] )?bump \S+ from \d\S* to \d", re.IGNORECASE)
+
+
+class TooSlow(EnvgenError):
+    """A search of the history has used up its time."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def _commit(row: list[str]) -> Commit | None:
 class Git:
     """For `rev-parse`, `rev-list`, `ls-tree` and `cat-file`, which use no diff driver, filter or signature check.
 
-    Raises `EnvgenError` if there is no git, or once the calls have taken too long in all.
+    Raises `EnvgenError` if there is no git, and `TooSlow` once the calls have taken too long in all.
     """
 
     def __init__(self, context: LocalContext, root: Path) -> None:
@@ -52,13 +57,29 @@ class Git:
         self._deadline = time.monotonic() + _SECONDS
 
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        too_slow = TooSlow(f"git took more than {_SECONDS} seconds")
         if (seconds := self._deadline - time.monotonic()) <= 0:
-            raise EnvgenError("reading the history takes too long")
+            raise too_slow
         env = {name: value for name, value in self._context.settings.environ.items() if not name.startswith("GIT_")}
         # A partial clone would fetch what it lacks, with whatever program its configuration names.
         env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
         command = ["git", "--no-pager", "-c", "core.fsmonitor=false", *arguments]
-        return self._context.processes.run(command, env=env, cwd=self._root, timeout=seconds)
+        try:
+            return self._context.processes.run(command, env=env, cwd=self._root, timeout=seconds)
+        except EnvgenError:
+            if time.monotonic() >= self._deadline:
+                raise too_slow from None
+            raise
+
+    @contextlib.contextmanager
+    def optional(self, loss: str) -> Iterator[None]:
+        """For a search that may fail. If that is for lack of time, `loss` is given as a warning."""
+        try:
+            yield
+        except TooSlow as error:
+            self._context.report.warn(f"{loss}: {error.message}")
+        except EnvgenError as error:
+            self._context.log.info(f"{loss}: {error.message}")
 
     def output(self, *arguments: str) -> str | None:
         """None if the command fails."""

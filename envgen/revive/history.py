@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import datetime
 import functools
 import os
@@ -18,13 +17,24 @@ _CODE = ("*.py", "*.ipynb", ":(exclude)setup.py", ":(exclude)*/setup.py", ":(exc
 _MOST_COMMITS = 1000
 
 
+def _by_people(git: Git, pathspecs: Sequence[str]) -> list[Commit]:
+    """Among the latest commits. It looks further back until it has two, since one alone is not taken for a history."""
+    most = _MOST_COMMITS
+    while True:
+        commits = git.commits(pathspecs, most)
+        found = [each for each in commits if not each.is_by_bot and plausible(each.day) and each.day <= today()]
+        if len(found) > 1 or len(commits) < most:
+            return found
+        most *= 10
+
+
 class CodeHistory:
     def __init__(self, context: LocalContext, root: Path) -> None:
         self._context, self._root = context, root
 
-    def _by_people(self, pathspecs: Sequence[str]) -> list[Commit]:
-        commits = Git(self._context, self._root).commits(pathspecs, _MOST_COMMITS)
-        return [each for each in commits if not each.is_by_bot and plausible(each.day) and each.day <= today()]
+    def _git(self) -> Git:
+        """With its own allowance of time."""
+        return Git(self._context, self._root)
 
     @functools.cached_property
     def top(self) -> Path | None:
@@ -36,9 +46,9 @@ class CodeHistory:
         """Those in which a person changed code."""
         warn = self._context.report.warn
         try:
-            if self.top and Git(self._context, self._root).is_shallow():
+            if self.top and self._git().is_shallow():
                 warn("this clone is shallow; after `git fetch --unshallow` the code can be dated better")
-            return self._by_people(_CODE) if self.top else []
+            return _by_people(self._git(), _CODE) if self.top else []
         except EnvgenError as error:
             warn(f"the history cannot be read, so the code is dated without it: {error.message}")
             return []
@@ -50,14 +60,15 @@ class CodeHistory:
 
     def last_change(self, file: PurePosixPath) -> datetime.date | None:
         """By a person."""
-        with contextlib.suppress(EnvgenError):
-            return max((each.day for each in self._by_people([pathspec(file)])), default=None)
+        git = self._git()
+        with git.optional(f"the last change to {file} is not known"):
+            return max((each.day for each in _by_people(git, [pathspec(file)])), default=None)
         return None
 
     def unchanged_since(self, day: datetime.date) -> set[PurePosixPath]:
         """The files that are as they were on a day."""
-        git = Git(self._context, self._root)
-        with contextlib.suppress(EnvgenError):
+        git = self._git()
+        with git.optional(f"the code's age is not compared with {day}, so its date may be too late"):
             if commit := git.output("rev-list", "-1", "--first-parent", f"--before={day}", "HEAD"):
                 trees = (git.output("ls-tree", "-r", "-z", each) or "" for each in (commit.strip(), "HEAD"))
                 same = set.intersection(*(set(tree.split("\0")) for tree in trees))

@@ -5,7 +5,7 @@ import json
 import pytest
 from old_repository import OldRepository, checks, entries, notes
 
-from envgen.revive import code_files, name_check, repository
+from envgen.revive import code_files, git, history, name_check, repository
 
 AS_OF = ("--as-of", "2023-06-01")
 
@@ -67,3 +67,21 @@ def test_the_names_need_not_fit_on_a_command_line(old, project):
     limit = (1 << 20, 1 << 20)
     result = project.spawn("revive", *AS_OF, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, limit))
     assert "(1601 names)" in result.out
+
+
+def test_commits_by_bots_do_not_use_up_the_history(old, monkeypatch):
+    monkeypatch.setattr(history, "_MOST_COMMITS", 2)
+    old.history("2023-06-01", {"train.py": "import charts\n"})
+    for number in range(3):
+        old.commit("2025-06-01", {"generated.py": f"# {number}\n"}, author="ci[bot]")
+    result = old.draft()
+    assert (result["as_of"], result["certainty"]) == ("2023-06-01", "high")
+
+
+def test_each_search_of_the_history_that_is_given_up_is_reported(old, project, monkeypatch):
+    old.history("2023-06-01", {"train.py": "import charts\ncharts.gone\n", "requirements.txt": "charts\n"})
+    monkeypatch.setattr(git, "_SECONDS", 0)
+    said = project("revive", code=1).err
+    assert "the code is dated without it: git took more than 0 seconds" in said
+    assert "pins that bots have changed may be missed: git took more than 0 seconds" in said
+    assert "the last change to requirements.txt is not known: git took more than 0 seconds" in said

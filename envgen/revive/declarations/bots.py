@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from envgen.errors import EnvgenError, InputError
+from envgen.errors import InputError
 from envgen.formats.text import read_bytes
 from envgen.importers import source
 from envgen.local_context import LocalContext
@@ -24,8 +24,8 @@ Specs = dict[str, PipSpec]
 
 
 class _History:
-    def __init__(self, context: LocalContext, root: Path, scratch: Path) -> None:
-        self._git, self._root, self._scratch = Git(context, root), root, scratch
+    def __init__(self, git: Git, root: Path, scratch: Path) -> None:
+        self._git, self._root, self._scratch = git, root, scratch
         self._read: dict[tuple[str, bytes], Specs | None] = {}
 
     def _specs_in(self, name: str, content: bytes) -> Specs | None:
@@ -73,9 +73,10 @@ class _History:
 def pins_before_bots(context: LocalContext, repository: Repository, files: Iterable[PurePosixPath]) -> Specs:
     """By main name. With no git, no history or too little time, it is what could be found."""
     found: Specs = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        history = _History(context, repository.root, Path(scratch).resolve())
+    git = Git(context, repository.root)
+    with tempfile.TemporaryDirectory() as scratch, git.optional("pins that bots have changed may be missed"):
+        history = _History(git, repository.root, Path(scratch).resolve())
         for file in files:
-            with contextlib.suppress(EnvgenError):
+            with contextlib.suppress(InputError):
                 history.add_earlier_pins(file, found)
     return found
