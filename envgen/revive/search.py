@@ -116,7 +116,9 @@ class Search:
             choice = completed(self._evidence, attempt, self._prefix)
             added = [use.name for use in choice.modules[len(attempt.choice.modules) :]]
             added += [library for library, _ in choice.libraries[len(attempt.choice.libraries) :]]
-            again = self._attempt(f"with {', '.join(added)}", choice, None) if added else None
+            if not added or self._is_out_of_time():
+                break
+            again = self._attempt(f"with {', '.join(added)}", choice, None)
             if again is None or _cost(again) > _cost(attempt):
                 break
             attempt = again
@@ -125,7 +127,7 @@ class Search:
     def _first(self, choice: Choice) -> Attempt:
         first = self._attempt(f"as of {choice.date.day}", choice, None)
         assert first is not None
-        if first.error and not choice.cuda:
+        if first.error and not choice.cuda and not self._is_out_of_time():
             on_cpu = self._attempt("for the CPU", dataclasses.replace(choice, cuda="none"), None)
             if on_cpu and not on_cpu.error:
                 self._context.report.warn(f"this is for the CPU alone, since with CUDA {first.error.message}")

@@ -85,3 +85,9 @@ def test_each_search_of_the_history_that_is_given_up_is_reported(old, project, m
     assert "the code is dated without it: git took more than 0 seconds" in said
     assert "pins that bots have changed may be missed: git took more than 0 seconds" in said
     assert "the last change to requirements.txt is not known: git took more than 0 seconds" in said
+
+
+def test_no_attempt_follows_the_first_once_the_time_is_up(old):
+    old.release("fastdraw", "1.0", "2023-01-01", "import charts\n")
+    old.write({"train.py": "import fastdraw\n", "requirements.txt": "fastdraw\n"})
+    assert len(old.revive(*AS_OF, "--minutes", "0.00001", code=1)["attempts"]) == 1
