@@ -359,3 +359,11 @@ def test_three_pins_are_worth_another_python(relaxer, registry, names, python, v
         registry.wheel(name, "1.1")
     made = relaxer("".join(f"{name}==1.0\n" for name in names), names, python=SERIES)
     assert (locked(made), made.imported.keys["python"]) == (dict.fromkeys(names, version), python)
+
+
+def test_giving_up_is_told_from_a_conflict_that_no_change_solves(project, registry, monkeypatch):
+    monkeypatch.setattr("envgen.importers.relaxing.relaxer._MOST_TRIALS", 1)
+    publish(registry, "lib", "1.0", "2.0")
+    registry.wheel("tool", "1.0", ["lib>=2"])
+    _, said = bring(project, "lib==1.0\ntool==1.0\n", code=1)
+    assert "envgen gave up after 1 failed solve. In the last, the pip half has no solution" in said

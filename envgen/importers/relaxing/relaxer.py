@@ -26,6 +26,7 @@ from envgen.model.lock import Lock
 from envgen.model.requirements import AnyRequest, CondaSpec, PipSpec, Request, Requirement
 from envgen.model.versions import series
 from envgen.plan.refusals import LibraryForOtherPython, Refusal, StubRelease
+from envgen.reporting import count
 
 _MOST_TRIALS = 120
 
@@ -63,7 +64,11 @@ class _Run:
             except (Unsolvable, InputError, SourceFailed) as error:
                 failures += 1
                 self.context.log.info(f"trial {failures} failed: {error.message}")
-                if failures >= _MOST_TRIALS or not self._answer(error):
+                if failures >= _MOST_TRIALS:
+                    gave_up = f"envgen gave up after {count(failures, 'failed solve')}"
+                    error.message = f"{gave_up}. In the last, {error.message}"
+                    raise
+                if not self._answer(error):
                     raise
                 continue
             if failed_sources.avoid_slow_builds(self.draft, self.offers, success.lock):
