@@ -8,6 +8,7 @@ from pathlib import Path
 from envgen.context import Context
 from envgen.errors import InputError, InputErrors
 from envgen.files import atomic_path, display_path
+from envgen.formats.text import MAX_TEXT_BYTES
 from envgen.model.recipe import Recipe
 from envgen.operations import lock_folder
 from envgen.operations.names import only_one
@@ -42,6 +43,9 @@ def write_recipe(project: Project, name: str, text: str) -> Path:
     if existing := project.find_recipe(checked_name(name)):
         raise InputError(f"{display_path(existing)} exists already", "edit it, or choose another name")
     path = project.root / "recipes" / f"{name}.yml"
+    if len(text.encode()) > MAX_TEXT_BYTES:
+        message = f"{display_path(path)} would be larger than the limit of {MAX_TEXT_BYTES >> 20} MiB"
+        raise InputError(message, "start from a shorter list of packages")
     with atomic_path(path) as scratch:
         scratch.write_text(text, "utf-8")
         try:

@@ -274,3 +274,10 @@ def test_a_recipe_is_never_overwritten(project):
     project.recipe("pip: [mine]\n")
     assert "exists already" in project("import", project.write("source", "a\n"), "--name", "app", code=2).err
     assert project.files("recipes") == {"recipes/app.yml": b"pip: [mine]\n"}
+
+
+def test_a_recipe_that_would_be_too_large_to_read_is_refused_by_name(project):
+    project.write("requirements.txt", "".join(f"{f'p{number}'.ljust(1023, 'x')}\n" for number in range(1024)))
+    said = project("import", "requirements.txt", "--name", "app", code=2).err
+    assert "recipes/app.yml would be larger than the limit of 1 MiB" in said
+    assert not project.files("recipes")
