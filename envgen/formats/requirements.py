@@ -24,6 +24,7 @@ _FLAG_OPTIONS = ("no-index", "pre", "prefer-binary", "require-hashes")
 _NAME = r"[A-Za-z0-9](?:[\w.-]*[A-Za-z0-9])?"
 _EXTRAS = r"(?:\[(?P<extras>[\w\s,.-]*)\])?"
 MAX_LINE = 2000
+_MAX_BRACKETS = 30
 _NO_DEPS = re.compile(r"(?:^|\s)--no-dep(?:s|endencies)(?![\w-])")
 _INSTEAD_OF_NO_DEPS = (
     "remove it; list each dependency that is not wanted under `without`, or give the versions to use under `overrides`"
@@ -176,8 +177,13 @@ def _unambiguous(spec: PipSpec, text: str, *, hashes: tuple[str, ...] = (), edit
 def parse_line(text: str) -> PipSpec | Option:
     hashes = tuple(sorted(set(map(_hash, _HASH_OPTION.findall(text)))))
     text = " ".join(without_hashes(text).split())
-    if len(text) > MAX_LINE or text.count("(") > 30 or not text.isprintable():
-        raise InputError("this is too long or too odd to be a pip requirement", "check the line")
+    if len(text) > MAX_LINE:
+        raise InputError(f"this line is longer than the limit of {MAX_LINE:,} characters", "give each package a line")
+    if text.count("(") > _MAX_BRACKETS:
+        raise InputError(f"this line has more than the limit of {_MAX_BRACKETS} brackets", "simplify its marker")
+    if not text.isprintable():
+        unseen = next(each for each in text if not each.isprintable())
+        raise InputError(f"this line has the invisible character U+{ord(unseen):04X}", "type the line again")
     if _NO_DEPS.search(text):
         raise InputError("`--no-deps` is not a pip option that envgen takes", _INSTEAD_OF_NO_DEPS)
     if re.search(r"\s-[-\w]", text):

@@ -201,3 +201,16 @@ def test_a_requirement_of_one_extra_means_the_same_however_its_marker_is_spelled
     markers = Target("linux-64", "3.12.0", "2.28").markers
     plain, other = (f"Requires-Dist: a{spec}; {marker}\n" for marker in (f"extra == '{extra}'", f"'{extra}' == extra"))
     assert Metadata(plain).needs(markers) == Metadata(other).needs(markers)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("a" * 2001, "limit of 2,000 characters"),
+        ("a; " + "(" * 31 + "os_name == 'nt'" + ")" * 31, "limit of 30 brackets"),
+        ("num\u00adpy", r"invisible character U\+00AD"),
+    ],
+)
+def test_a_pip_line_that_is_refused_unread_says_why(line, said):
+    with pytest.raises(InputError, match=said):
+        requirements.parse_line(line)
