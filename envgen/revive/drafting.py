@@ -47,6 +47,8 @@ class Choice:
     # What an earlier attempt turned out to lack: modules, and for each shared library its Conda package.
     modules: tuple[Use, ...] = ()
     libraries: tuple[tuple[str, str], ...] = ()
+    # The unstated bounds that its lock went past.
+    bounds: tuple[PipSpec, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -133,10 +135,11 @@ class Drafter:
             _move_frameworks_to_pip(imported)
         _change_pins(evidence, imported, choice)
         set_python(evidence, imported, day, takes_hint=choice.takes_python_hint)
-        uses, mentioned = [*evidence.to_install, *choice.modules], evidence.declared.mentioned
+        uses = [*evidence.to_install, *choice.modules]
+        mentioned = addresses.without_variables(evidence.declared.mentioned)
         existed_by = (evidence.history.last_day or max(day, evidence.date.day)).isoformat()
         provided = add_providers(
-            self._context, imported, uses, addresses.without_variables(mentioned), self._may_build, existed_by, private
+            self._context, imported, uses, mentioned, self._may_build, existed_by, private, choice.bounds
         )
         # A bound must not bring in a package whose guess was refused.
         missing = {each.module for each in provided.missing}

@@ -1,4 +1,4 @@
-# Which distribution gives a module. `table.py` describes the fields. A module with no row is looked up under its own
+# Which distribution gives a module. `module_table.py` has the fields. A module with no row is looked up under its own
 # name. The rows were written by a model from its knowledge of these projects, and few were checked one by one:
 # nothing is added until the project's own list of files has confirmed the row.
 

@@ -1,4 +1,4 @@
-# Modules and bounds that a package needs although its metadata does not say so. `table.py` describes the fields.
+# Modules and bounds that a package needs although its metadata does not say so. `module_table.py` has the fields.
 # Names are regular expressions, and cover what lies below them. Each module is then found like an imported one.
 
 needs:
@@ -126,6 +126,10 @@ needs:
   package: tensorboardx<2.6
   reason: tensorboardX imports six
   source: tensorboardX/event_file_writer.py; releases 2.2 to 2.5 do not all declare it
+- package: tensorboardx<2.5.1
+  bounds: [protobuf<3.21]
+  reason: this tensorboardX has generated code that protobuf 4 refuses
+  source: tensorboardX/proto; its metadata bounds protobuf from 2.5.1
 - uses: ['networkx\.(drawing\.)?(nx_pylab|draw\w*)', 'librosa\.display', 'sklearn\.tree\.plot_tree']
   modules: [matplotlib]
   reason: the plotting functions that the code uses need Matplotlib

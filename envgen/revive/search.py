@@ -52,6 +52,13 @@ def _needs_more(attempt: Attempt) -> bool:
     return attempt.outcome is None or bool(attempt.outcome.fixable or attempt.outcome.command)
 
 
+def _overstepped(attempt: Attempt) -> list[PipSpec]:
+    """The unstated bounds that a failing attempt is past, as when a later pin has let a dependency through `as-of`."""
+    versions = _versions(attempt.solution) if _needs_more(attempt) else {}
+    locked = ((bound, versions.get(main_name(bound))) for bound in attempt.draft.provided.spare_bounds)
+    return [bound for bound, version in locked if version and not bound.allows(pip_version(version))]
+
+
 def _failures_left(best: Attempt, draft: Draft) -> list[NameFailure]:
     """Those of the best attempt that matter, unless the draft too has no package for them."""
     assert best.outcome is not None
@@ -116,6 +123,9 @@ class Search:
             choice = completed(self._evidence, attempt, self._prefix)
             added = [use.name for use in choice.modules[len(attempt.choice.modules) :]]
             added += [library for library, _ in choice.libraries[len(attempt.choice.libraries) :]]
+            # In an attempt of their own, since a bound may leave no solution.
+            if not added and (bounds := _overstepped(attempt)):
+                choice, added = dataclasses.replace(choice, bounds=(*choice.bounds, *bounds)), list(map(str, bounds))
             if not added or self._is_out_of_time():
                 break
             again = self._attempt(f"with {', '.join(added)}", choice, None)

@@ -131,6 +131,29 @@ def test_what_a_package_needs_without_saying_so_is_added(old):
     assert notes(old.revive(), "guessed")[:2] == ["charts", "colours"]
 
 
+@pytest.mark.parametrize(
+    ("package", "version", "module", "needed", "good", "bad"),
+    [
+        ("librosa", "0.7.2", "librosa", "numba", "0.49", "0.51"),
+        ("tensorboardx", "2.1", "tensorboardX", "protobuf", "3.20.1", "4.21"),
+    ],
+)
+def test_an_unstated_bound_holds_where_a_later_pin_takes_the_lock_past_the_date(
+    old, package, version, module, needed, good, bad
+):
+    old.release("six", "1.0", "2023-01-01")
+    old.release(package, version, "2023-01-01", f"from {needed} import early\n", module, requires=[needed])
+    old.release(needed, "0.1", "2023-01-01", "early = 1\n")
+    old.release(needed, good, "2024-01-01", "early = 1\n")
+    old.release(needed, bad, "2024-02-01")
+    old.release("late", "1.0", "2024-03-01", requires=[f"{needed}>={good}"])
+    old.history("2023-06-01", {"train.py": f"import {module}\n", "requirements.txt": f"{package}\nlate==1.0\n"})
+    result = old.revive()
+    assert (result["as_of"], old.installed(needed)) == ("2023-06-01", good)
+    assert len(result["attempts"]) == 2
+    assert result["attempts"][1].startswith(f"with {needed}<")
+
+
 def test_a_module_without_a_package_fails_only_if_much_of_the_code_needs_it(charts, project):
     charts.history("2023-06-01", {"train.py": TRAIN * 9, "convert.py": "import nowhere\n"})
     [(status, detail)] = checks(charts.revive())

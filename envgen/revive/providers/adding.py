@@ -40,6 +40,8 @@ class Provided:
     # Each module, with the distribution that gives it. Conda's go by their names on the index.
     distributions: dict[str, str]
     missing: tuple[Missing, ...]
+    # Unstated bounds that the recipe lacks, as the expected releases are within them. A lock may still go past one.
+    spare_bounds: tuple[PipSpec, ...] = ()
 
 
 @dataclass
@@ -161,19 +163,25 @@ def _apply(plan: _Plan, imported: ImportedRecipe) -> None:
         imported.comments[guess.spec.name] = f"guessed: {why}"
 
 
-def _add_bounds(plan: _Plan, imported: ImportedRecipe, need: Need, where: Location) -> None:
-    """Where the expected release is past them. A request with an upper bound of its own stays."""
+def _add_bounds(
+    plan: _Plan, imported: ImportedRecipe, need: Need, where: Location, overstepped: Collection[PipSpec]
+) -> list[PipSpec]:
+    """Where a release is past them. A request with an upper bound of its own stays. Returns the spare ones."""
+    spare = []
     for bound in need.bounds:
         expected, requests = plan.packages.by_name.get(bound.name), imported.requests
-        if not (expected and expected.version) or bound.allows(expected.version):
-            continue
         own = [request for request in requests if distribution_of(request.spec) == bound.name]
         bounded = [narrowed(request, bound) for request in own] if own else [Request(bound)]
-        if all(bounded):
+        if not all(bounded):
+            continue
+        if bound in overstepped or (expected and expected.version and not bound.allows(expected.version)):
             others = (request for request in requests if request not in own)
             set_requests(imported, [*others, *filter(None, bounded)])
             imported.note("changed", bound, need.reason, where)
             imported.comments[bound.name] = "; ".join(filter(None, (imported.comments.get(bound.name), need.reason)))
+        else:
+            spare.append(bound)
+    return spare
 
 
 def add_providers(
@@ -184,12 +192,14 @@ def add_providers(
     may_build: Collection[str],
     existed_by: str,
     private: Collection[str] = (),
+    overstepped: Collection[PipSpec] = (),
 ) -> Provided:
     """Adds to `imported` what the code needs and it lacks. No package's code is run.
 
     `mentioned` has the requests that the repository names without requiring them. `may_build` has the guesses whose
     sdists may be built. `existed_by` is the repository's own date, by which a guessed project must have had a release.
     `private` has the names that the repository takes from addresses of its own, and that are never guessed.
+    `overstepped` has the unstated bounds that an earlier lock went past.
     """
     offers = ReleasesOfTheDay(context, imported)
     date = parse_day(existed_by) or offers.day
@@ -205,11 +215,12 @@ def add_providers(
         if len(modules) == count:
             break
     _apply(plan, imported)
+    spare_bounds = []
     for need, use in needs:
-        _add_bounds(plan, imported, need, use.where)
+        spare_bounds += _add_bounds(plan, imported, need, use.where, overstepped)
         for name, value in need.variables.items():
             if name not in imported.variables:
                 imported.variables[name] = value
                 imported.note("guessed", f"{name}={value}", need.reason, use.where)
     missing = sorted(plan.missing, key=lambda each: each.module)
-    return Provided(dict(sorted(plan.distributions.items())), tuple(missing))
+    return Provided(dict(sorted(plan.distributions.items())), tuple(missing), tuple(spare_bounds))
