@@ -300,6 +300,13 @@ def test_a_framework_whose_conda_build_does_not_import_comes_from_pip(old, regis
     assert old.installed("torchtext") == "1.0"
 
 
+def test_a_line_that_moves_to_pip_unchanged_is_named_once(charts):
+    charts.history("2023-06-01", {"train.py": TRAIN, "environment.yml": "dependencies: [charts==1.0]\n"})
+    result = charts.revive()
+    assert notes(result, "moved") == ["charts==1.0"]
+    assert "- charts==1.0  # the channel lacks it" in result["text"]
+
+
 def test_a_package_that_needs_its_makers_own_files_is_no_reason_to_search(old):
     old.release("robots", "1.0", "2023-01-01", "raise Exception('You appear to be missing MuJoCo.')\n")
     old.history("2023-06-01", {"train.py": "import robots\n"})

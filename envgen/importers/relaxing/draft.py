@@ -194,10 +194,11 @@ class Draft:
         if line.kind == "added" or (line is self.python and not limit_of(old)):
             action, what, comment = "guessed", str(new), line.changes[-1].why
         else:
-            steps = [each for each in line.history if each != new]
-            what = " -> ".join(map(str, [*steps, new]))
+            # By their text, which a move to the other half may leave as it was.
+            steps = [text for text in map(str, line.history) if text != str(new)]
+            what = " -> ".join([*steps, str(new)])
             is_same = (old.name, old.manager) == (new.name, new.manager) and limit_of(old) not in ("", limit_of(new))
-            comment = f"was {limit_of(old) if is_same else old}; {why}"
+            comment = why if str(old) == str(new) else f"was {limit_of(old) if is_same else old}; {why}"
         self.imported.note(action, what, why, line.original.origin)
         comments = self.imported.comments
         earlier = comments.get(new.name) or comments.get(old.name)
