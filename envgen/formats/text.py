@@ -18,12 +18,11 @@ _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "c
 
 def decode(data: bytes, file: str) -> str:
     # No threshold, since a file full of version specs looks like noise to a test made for prose.
-    found = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    ).best()
-    if found is None:
+    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not found:
         raise InputError("is not a text file", "save it as plain UTF-8", where=file)
-    return str(found)
+    # For the same reason, a lone arrow or emoji ranks UTF-8 below the others. The best comes first among equals.
+    return str(max(found, key=lambda each: "utf_8" in each.could_be_from_charset and b"\0" not in data))
 
 
 def tidy(text: str) -> str:

@@ -94,6 +94,16 @@ def test_text_survives_each_encoding(form, word, encoding):
     assert tidy(decode(text.replace("\n", "\r\n").encode(encoding), "file")) == text
 
 
+@pytest.mark.parametrize("sign", "→✅\u00ad\u200b\u200e\u2060")
+@pytest.mark.parametrize(
+    "form", ["six{}\n", "idna\nsix==1.16 # a{}\n", "description: a{}b\npip: [numpy, scipy<1.13]\n"]
+)
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_utf8_with_one_unusual_sign_is_not_taken_for_another_encoding(form, sign, ending):
+    text = form.format(sign) + ending
+    assert decode(text.encode(), "file") == text
+
+
 @pytest.mark.parametrize(
     ("comment", "encoding"),
     [
