@@ -18,12 +18,16 @@ from envgen.model.packages import PipPackage
 _UV_LINK_MODES: dict[str, tuple[Method, ...]] = {"copy": ("copy",), "hardlink": ("hardlink", "copy")}
 
 
+def methods(context: Context) -> tuple[Method, ...]:
+    """Those by which wheels' files may be placed."""
+    return _UV_LINK_MODES.get(context.settings.environ.get("UV_LINK_MODE", ""), METHODS)
+
+
 def install(context: Context, target: Interpreter, wheels: Sequence[Wheel]) -> list[Distribution]:
     """Of two that ship a path, the last by name has it. Whatever is at one of their paths is replaced."""
     if not wheels:
         return []
-    methods = _UV_LINK_MODES.get(context.settings.environ.get("UV_LINK_MODE", ""), METHODS)
-    method, placed = best_method(wheels[0].manifest, target.prefix, methods), []
+    method, placed = best_method(wheels[0].manifest, target.prefix, methods(context)), []
     taken: set[str] = set()
     with Placer(target.prefix, method, sum(len(wheel.paths) for wheel in wheels)) as placer:
         for wheel in sorted(wheels, key=lambda wheel: wheel.name, reverse=True):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from pathlib import Path
 
 from envgen.context import Context
@@ -13,6 +14,7 @@ from envgen.install import (
     bundled_wheels,
     fetching,
     leftovers,
+    overlay,
     prefix_files,
     stamp,
     transaction,
@@ -46,6 +48,17 @@ def _say_how_files_are_placed(context: Context, store: Store, request: RestoreRe
         )
     elif method == "reflink" and best_method(manifest, state, ("hardlink", "copy")) == "copy":
         context.report.note(f"using reflinks, since files cannot be hard-linked from {cache}")
+
+
+def _device_of(folder: Path) -> int:
+    """It need not exist yet."""
+    return next(each for each in (folder, *folder.parents) if os.path.exists(each)).stat().st_dev
+
+
+def _only_links(context: Context, request: RestoreRequest) -> bool:
+    """Whether the wheels' files will be neither copied nor checked."""
+    may_link = overlay.methods(context) != ("copy",) and _device_of(request.prefix) == _device_of(context.cache.root)
+    return request.is_last_step and may_link
 
 
 def _prepare(context: Context, store: Store, request: RestoreRequest, contents: Contents) -> RestorePlan:
@@ -92,7 +105,7 @@ def _warn_of_long_paths(context: Context, prefix: Path) -> None:
 def restore(context: Context, request: RestoreRequest) -> RestorePlan:
     check_prefix_path(request.prefix)
     stamp.check_ours(request.prefix)
-    store = Store(context, request.prefix, hash_all=request.repair)
+    store = Store(context, hash_all=request.repair, only_links=_only_links(context, request))
     has_bundle = bool(request.built)
     if context.offline and not has_bundle:
         request = dataclasses.replace(request, built=bundled_wheels.recall(context, store, request))

@@ -66,6 +66,8 @@ class RestoreRequest:
     names_root: bool = False
     # Where it is known already.
     from_catalog: FromCatalog | None = None
+    # Whether nothing follows that reads all the files, as `verify` does.
+    is_last_step: bool = False
 
     def as_installed(self, packages: Sequence[PipPackage]) -> tuple[PipPackage, ...]:
         return tuple(self.built.get(package.identity, package) for package in packages)

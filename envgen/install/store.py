@@ -38,20 +38,15 @@ def _lasting_damage(found: Unpacked, *, hash_all: bool) -> list[str]:
     return [] if spare.put_back(found, damaged) else damaged
 
 
-def _device_of(folder: Path) -> int:
-    """It need not exist yet."""
-    return next(each for each in (folder, *folder.parents) if each.exists()).stat().st_dev
-
-
 class Store:
     """For one restore, in which each package is checked once. With `hash_all`, no file is taken on trust.
 
-    `prefix` is where the files will go, if that is known.
+    `only_links` says that the files which it unpacks are not about to be read.
     """
 
-    def __init__(self, context: Context, prefix: Path | None = None, *, hash_all: bool = False) -> None:
+    def __init__(self, context: Context, *, hash_all: bool = False, only_links: bool = False) -> None:
         self._context, self._cache, self._hash_all = context, context.cache, hash_all
-        self._prefix = prefix
+        self._only_links = only_links
         self._checked: dict[str, Unpacked] = {}
         # The damaged files of each package that was looked at.
         self.damage: dict[str, list[str]] = {}
@@ -104,9 +99,7 @@ class Store:
         self._context.log.info(f"unpacking {package.file} as it arrives")
         with self._cache.scratch() as scratch:
             download = functools.partial(self._context.sources.packages.stream, package)
-            # Files that cannot be linked are copied.
-            can_link = self._prefix is not None and _device_of(self._prefix) == _device_of(scratch)
-            if is_done := streaming.unpack(package, scratch / "entry", download, is_read_soon=not can_link):
+            if is_done := streaming.unpack(package, scratch / "entry", download, is_read_soon=not self._only_links):
                 self._publish(scratch / "entry", package.sha256)
         return is_done
 

@@ -23,6 +23,8 @@ class RestoreOptions(NamedTuple):
     run_code: bool = True
     # Whether to install the recipe's `default-groups` as well.
     default_groups: bool = True
+    # Whether nothing follows that reads all the files, as `verify` does.
+    is_last_step: bool = False
 
 
 def if_up_to_date(context: Context, name: str, options: RestoreOptions) -> Environment | None:

@@ -66,6 +66,7 @@ def apply_lock(context: Context, name: str, options: RestoreOptions, bundle: Bun
         python_path=recipe.python_path,
         names_root=bool(recipe.expanded_variables),
         from_catalog=from_catalog,
+        is_last_step=options.is_last_step,
     )
     had_ipykernel = kernelspecs.has_ipykernel(prefix)
     changes = installer.restore(context, request).changes
@@ -125,7 +126,7 @@ def warn_of_recipe_changes(context: Context, name: str) -> None:
 def restore(context: Context, name: str | None, options: RestoreOptions) -> Environment:
     name = lock_name(context.project, name)
     warn_of_recipe_changes(context, name)
-    return apply_and_explain(context, name, options)
+    return apply_and_explain(context, name, options._replace(is_last_step=True))
 
 
 def restore_bundle(context: Context, name: str | None, options: RestoreOptions, path: Path) -> Environment:

@@ -46,3 +46,10 @@ def test_files_that_are_about_to_be_copied_stay_in_memory(project, advised):
     with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
         assert "as it arrives" in project("restore", "-v", "--prefix", f"{elsewhere}/env").err
     assert advised == []
+
+
+@pytest.mark.parametrize(("command", "mode"), [("create", "hardlink"), ("restore", "copy")])
+def test_files_that_are_about_to_be_read_here_stay_in_memory(project, advised, monkeypatch, command, mode):
+    monkeypatch.setenv("UV_LINK_MODE", mode)
+    assert "as it arrives" in project(command, "-v").err
+    assert advised == []
