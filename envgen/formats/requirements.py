@@ -177,13 +177,14 @@ def _unambiguous(spec: PipSpec, text: str, *, hashes: tuple[str, ...] = (), edit
 def parse_line(text: str) -> PipSpec | Option:
     hashes = tuple(sorted(set(map(_hash, _HASH_OPTION.findall(text)))))
     text = " ".join(without_hashes(text).split())
+    # `import` shows only the hints.
     if len(text) > MAX_LINE:
-        raise InputError(f"this line is longer than the limit of {MAX_LINE:,} characters", "give each package a line")
+        raise InputError("this line is too long", f"keep it to {MAX_LINE:,} characters, with one package on a line")
     if text.count("(") > _MAX_BRACKETS:
-        raise InputError(f"this line has more than the limit of {_MAX_BRACKETS} brackets", "simplify its marker")
+        raise InputError("this line has too many brackets", f"keep it to {_MAX_BRACKETS} pairs of brackets")
     if not text.isprintable():
         unseen = next(each for each in text if not each.isprintable())
-        raise InputError(f"this line has the invisible character U+{ord(unseen):04X}", "type the line again")
+        raise InputError("this line has an invisible character", f"delete the invisible U+{ord(unseen):04X}")
     if _NO_DEPS.search(text):
         raise InputError("`--no-deps` is not a pip option that envgen takes", _INSTEAD_OF_NO_DEPS)
     if re.search(r"\s-[-\w]", text):

@@ -216,11 +216,12 @@ def test_a_requirement_of_one_extra_means_the_same_however_its_marker_is_spelled
 @pytest.mark.parametrize(
     ("line", "said"),
     [
-        ("a" * 2001, "limit of 2,000 characters"),
-        ("a; " + "(" * 31 + "os_name == 'nt'" + ")" * 31, "limit of 30 brackets"),
-        ("num\u00adpy", r"invisible character U\+00AD"),
+        ("a" * 2001, "2,000 characters"),
+        ("a; " + "(" * 31 + "os_name == 'nt'" + ")" * 31, "30 pairs"),
+        ("num\u00adpy", "U+00AD"),
     ],
 )
 def test_a_pip_line_that_is_refused_unread_says_why(line, said):
-    with pytest.raises(InputError, match=said):
+    with pytest.raises(InputError, match="this line") as refusal:
         requirements.parse_line(line)
+    assert said in refusal.value.hint
