@@ -39,4 +39,5 @@ def path(given: StrPath | None) -> Path | None:
 
 
 def resolved(given: StrPath | None) -> Path | None:
-    return None if given is None else Path(given).resolve()
+    # For a loop of links, `Path.resolve` raises RuntimeError. This leaves it to whatever opens the path.
+    return None if given is None else Path(os.path.realpath(given))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
@@ -94,7 +95,7 @@ class Project:
         return self.lock_dir(name) / LOCK_FILE
 
     def prefix(self, name: str, chosen: Path | None = None) -> Path:
-        return chosen or (self.root / ".envgen" / checked_name(name)).resolve()
+        return chosen or Path(os.path.realpath(self.root / ".envgen" / checked_name(name)))
 
     def command_line(self, command: str, name: str, prefix: Path | None = None) -> str:
         """A command to suggest, with the options that make it mean this same environment."""

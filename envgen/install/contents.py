@@ -44,8 +44,12 @@ class CondaRecord:
     def read(cls, path: Path) -> CondaRecord:
         from envgen.install import record_summary  # noqa: PLC0415 - a new environment has no record to read
 
-        summary = record_summary.read(text := path.read_bytes())
-        return cls(path, summary, text) if summary else cls(path, json.loads(text))
+        if summary := record_summary.read(text := path.read_bytes()):
+            return cls(path, summary, text)
+        record = cls(path, json.loads(text))
+        if not all(isinstance(each, str) for each in record.paths):
+            raise ValueError("a path is not text")
+        return record
 
     @functools.cached_property
     def data(self) -> dict[str, Any]:
@@ -145,7 +149,7 @@ class Contents:
             try:
                 record = by_path.get(path) or CondaRecord.read(path)
                 self.conda[record.name] = record
-            except (OSError, ValueError, KeyError, TypeError):
+            except (OSError, ValueError, KeyError, TypeError, AttributeError):
                 self.unreadable.append(path)
         self.prefix = prefix
 

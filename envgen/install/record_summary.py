@@ -23,7 +23,7 @@ class _Summary(TypedDict, total=False):
     version: Any
     build: Any
     sha256: Any
-    files: Any
+    files: list[str]
     paths_data: _PathsData
 
 

@@ -34,7 +34,15 @@ def test_a_record_is_whole_even_after_its_file_has_gone(tmp_path, data):
     assert record.data.items() >= RECORD.items()
 
 
-@pytest.mark.parametrize("data", [b"", b"[]", b"{}", TEXT[:-1].encode(), TEXT.encode().replace(b"MIT", b"M\xffT")])
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(b"", b"[]", b"{}", TEXT[:-1].encode(), TEXT.encode().replace(b"MIT", b"M\xffT")),
+        TEXT.replace("_path", "path").encode(),
+        json.dumps(RECORD | {"files": [1]}).encode(),
+        json.dumps(RECORD | {"paths_data": [1]}).encode(),
+    ],
+)
 def test_damage_is_noticed_in_any_part_of_a_record(tmp_path, data):
     contents = read(tmp_path, data)
     assert (contents.conda, contents.unreadable) == ({}, [tmp_path / "conda-meta/lib-1-0.json"])

@@ -179,3 +179,11 @@ def test_a_restore_from_the_cache_loads_neither_the_network_nor_a_solver(project
     imported = {line.rpartition(" ")[2] for line in said.splitlines()}
     assert "envgen.install.wheels" in imported
     assert imported & {"envgen.sources.client", "rattler", "requests", "yaml"} == set()
+
+
+@pytest.mark.parametrize("link", ["loop", ".envgen"])
+def test_a_prefix_under_a_loop_of_links_is_a_plain_error(project, link):
+    project.lock("conda: [data]\n")
+    (project.root / link).symlink_to(link)
+    said = project("restore", *(["--prefix", "loop/env"] if link == "loop" else []), code=1).err
+    assert link in said and "unexpected" not in said
