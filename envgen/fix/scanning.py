@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from envgen.errors import EnvgenError, Unsolvable
@@ -94,12 +93,16 @@ class Scan:
         except EnvgenError as error:
             self.results.update(dict.fromkeys(beyond) if isinstance(error, Unsolvable) else {})
 
-    def bisect(self, helps: Callable[[Trial], bool]) -> tuple[Candidate | None, Candidate]:
-        """Once a release helps: the last that does not, which is None for the locked one, and the nearest that does."""
+    def bisect(self) -> tuple[Candidate | None, Candidate]:
+        """Once a release helps: the last that does not, which is None for the locked one, and the nearest that does.
+
+        To help is to change the failure until some release passes, and from then on to pass.
+        """
         while True:
             usable = self._usable(self.candidates)
             known = [(position, trial) for position, each in enumerate(usable) if (trial := self.results.get(each))]
-            good = next(position for position, trial in known if helps(trial))
+            passing = [position for position, trial in known if not trial.failures]
+            good = min(passing or (position for position, trial in known if self.changes_failure(trial)))
             bad = max((position for position, _ in known if position < good), default=-1)
             if good == bad + 1:
                 return usable[bad] if bad >= 0 else None, usable[good]

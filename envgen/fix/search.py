@@ -93,7 +93,7 @@ class Search:
                 continue  # The other platforms may need it to move with this one, and they cannot be tried.
             rest = tuple(each for each in attempt.bounds if each != bound)
             if rest and (trial := self._try_bounds(rest, attempt.trial)):
-                self._trials.show(f"without {bound}", trial.outcome)
+                self._trials.show(f"without writing {bound}", trial.outcome)
                 attempt = attempt if trial.failures else Attempt(rest, trial)
         return attempt
 
@@ -144,16 +144,13 @@ class Search:
         self._push(cost + more + _NEWER * is_first_look, self._advance, attempt, scan)
         if trial is None or not scan.changes_failure(trial):
             return None
-        if not trial.failures:
-            return self._follow(attempt, scan, cost, lambda each: not each.failures)
-        follow = functools.partial(self._follow, helps=scan.changes_failure)
-        if is_first_look and _position(attempt.trial, trial) <= 0:
-            self._push(cost + _NEWER, follow, attempt, scan)
+        if trial.failures and is_first_look and _position(attempt.trial, trial) <= 0:
+            self._push(cost + _NEWER, self._follow, attempt, scan)
             return None
-        return follow(attempt, scan, cost)
+        return self._follow(attempt, scan, cost)
 
-    def _follow(self, before: Attempt, scan: Scan, cost: float, helps: Callable[[Trial], bool]) -> Attempt | None:
-        bad, good = scan.bisect(helps)
+    def _follow(self, before: Attempt, scan: Scan, cost: float) -> Attempt | None:
+        bad, good = scan.bisect()
         probed = scan.results[good]
         assert probed
         if probed.failures and identity(probed.solution) in self._seen:

@@ -1,6 +1,7 @@
 """Which bounds `envgen fix` finds for generated packages, with the real solvers and installers."""
 
 import os
+import re
 import sys
 
 import pytest
@@ -62,6 +63,15 @@ def test_releases_that_are_broken_or_do_not_fit_are_passed_over(project, registr
     assert "skipped" in result.err and "pip: [top, base<1.4]" in recipe_text(project)
     assert project.versions()["base"] == "pip 1.3"
     assert "# with base 1.4, `import top` fails: ZeroDivisionError" in recipe_text(project)
+
+
+def test_a_release_that_passes_during_a_bisection_is_not_left_for_one_that_fails_otherwise(project, registry):
+    for patches, code in ((range(1, 10), "[][0]"), (range(10, 14), ""), (range(14, 17), "1 / 0"), ([17], "{}['a']")):
+        publish(registry, "base", lambda version, code=code: code, [f"0.0.{patch}" for patch in patches])
+    project.recipe("pip: [base]\n")
+    tried = re.findall(r"trial \d+, base (\S+):", project("fix").err)
+    assert tried == ["0.0.1", "0.0.9", "0.0.13", "0.0.15", "0.0.14"]
+    assert "pip: [base<0.0.14]" in recipe_text(project)
 
 
 def test_several_bounds_in_turn_leave_the_other_pins(project, registry):
@@ -230,6 +240,8 @@ def test_a_release_that_needs_an_older_python(project, registry):
     project.recipe("conda: [tool]\n")
     result = project("fix", "--check", "tool")
     assert "tool 1.0 on Python 3.9: passes" in result.err
+    # This trial is on Python 3.9 too: only the line in the recipe is gone.
+    assert "without writing python<3.10: passes" in result.err
     assert recipe_text(project).endswith("conda: [tool<2]\n") and project.solution().python.version == "3.9.1"
 
 
