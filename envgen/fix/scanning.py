@@ -74,7 +74,7 @@ class Scan:
             trial = trials.run(recipe, trials.lock(recipe, pins, wheels_only), self.start.failures[0])
         except Unsolvable as error:
             trials.show_skipped(label, "it does not fit the other packages or this Python", error)
-            self._skip_beyond(candidate, wheels_only if candidate.is_source else [*wheels_only, name])
+            self._skip_unfit(candidate, wheels_only if candidate.is_source else [*wheels_only, name])
         except EnvgenError as error:
             trials.show_skipped(label, error.message.partition("\n")[0].rstrip(":"), error)
         else:
@@ -82,16 +82,20 @@ class Scan:
             trials.show(label, trial.outcome if self.changes_failure(trial) else "fails the same way")
         return self.results[candidate]
 
-    def _skip_beyond(self, candidate: Candidate, wheels_only: list[str]) -> None:
-        """One solve shows whether none fits of the releases beyond one that does not."""
-        beyond = self.candidates[self.candidates.index(candidate) :]
-        beyond = [each for each in beyond if each[1:] == candidate[1:] and each not in self.results]
-        if len(beyond) < 2 or self.suspect.name == "python":
-            return
-        try:
-            self.trials.lock(self._asking(candidate, "<" if self.older else ">"), self.start.solution, wheels_only)
-        except EnvgenError as error:
-            self.results.update(dict.fromkeys(beyond) if isinstance(error, Unsolvable) else {})
+    def _skip_unfit(self, unfit: Candidate, wheels_only: list[str]) -> None:
+        """After a release that does not fit, one solve shows whether none of the untried does, or none beyond it."""
+        alike = [each for each in self.candidates if each[1:] == unfit[1:]]
+        last_fit = max((position for position, each in enumerate(alike) if self.results.get(each)), default=-1)
+        beyond = alike.index(unfit) + 1
+        for start in sorted({min(last_fit + 1, beyond), beyond}):
+            untried = [each for each in alike[start:] if each not in self.results]
+            if len(untried) < 2 or self.suspect.name == "python":
+                return
+            recipe = self._asking(untried[0], "<=" if self.older else ">=")
+            try:
+                self.trials.lock(recipe, self.start.solution, wheels_only)
+            except EnvgenError as error:
+                self.results.update(dict.fromkeys(untried) if isinstance(error, Unsolvable) else {})
 
     def bisect(self) -> tuple[Candidate | None, Candidate]:
         """Once a release helps: the last that does not, which is None for the locked one, and the nearest that does.

@@ -74,6 +74,17 @@ def test_a_release_that_passes_during_a_bisection_is_not_left_for_one_that_fails
     assert "pip: [base<0.0.14]" in recipe_text(project)
 
 
+def test_one_trial_rules_out_the_newer_releases_when_another_package_allows_none(project, registry):
+    for minor in range(1, 9):
+        registry.conda_python("base", f"1.{minor}")
+    registry.conda("base-cpu", "1.1", ["base 1.1.*"])
+    publish(registry, "top", lambda version: "from base import new" * (version > (1, 0)), ["1.0", "2.0"])
+    project.recipe("conda: [base-cpu]\npip: [top]\n")
+    result = project("fix")
+    assert re.findall(r"trial \d+, base (\S+): skipped", result.err) == ["1.8"]
+    assert "pip: [top<2]" in recipe_text(project)
+
+
 def test_several_bounds_in_turn_leave_the_other_pins(project, registry):
     publish(registry, "base", drops_after((1, 5)), ["1.5", "1.6", "2.0"])
     publish(registry, "other", lambda version: f"def call({'way' * (version < (2,))}): pass", ["1.0", "1.1", "2.0"])
