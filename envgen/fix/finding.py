@@ -54,11 +54,9 @@ def _not_found(search: Search, trials: Trials, start: Trial, budget: Budget, *, 
         lines.append(
             f"with {', '.join(map(str, search.furthest.bounds))} it gets further: {search.furthest.trial.outcome}"
         )
-    hint = (
-        "raise --trials or --minutes, or add a bound that got further to the recipe and start from there"
-        if is_spent
-        else "loosen a pin, or look for a cause other than versions"
-    )
+    hint = "raise --trials or --minutes" if is_spent else "loosen a pin, or look for a cause other than versions"
+    if is_spent and search.furthest:
+        hint += ", or add a bound that got further to the recipe and start from there"
     last = search.furthest.trial if search.furthest else start
     return EnvgenError(
         "\n    ".join(lines), f"{_advice_on_missing(last.failures[0]) or hint}; -v shows each trial's output"

@@ -80,13 +80,14 @@ class Trials:
         self._report: Reporter = context.report
         self._known: dict[tuple[object, ...], list[Failure]] = {}
         self._installed: tuple[str, ...] = ()
-        # The versions of each package, in the order of their trials.
+        # The versions of each package, in the order of their first trials.
         self.tried: dict[str, list[str]] = {}
 
     def begin(self, name: str, version: str) -> None:
         """Raises `OutOfBudget`."""
         self._budget.check()
-        self.tried.setdefault(name, []).append(version)
+        if version not in self.tried.setdefault(name, []):
+            self.tried[name].append(version)
 
     def show(self, label: str, outcome: str) -> None:
         self._budget.trials += 1

@@ -78,3 +78,14 @@ def test_a_program_that_is_run_keeps_the_callers_handling_of_a_hangup(project, r
     project.create("pip: []\n")
     command = ["run", "app", "--", "python", "-c", "import signal; print(int(signal.getsignal(signal.SIGHUP)))"]
     assert int(project.spawn(*command, preexec_fn=lambda: signal.signal(signal.SIGHUP, handling)).out) == handling
+
+
+def test_no_bound_that_got_further_is_recommended_when_none_did(broken):
+    assert "hint: raise --trials or --minutes; -v shows" in broken("fix", "--trials", "1", code=1).err
+
+
+def test_a_failed_search_lists_each_release_once(project, registry):
+    for version, code in {"1.0": "[][0]", "2.0": "1 / 0", "3.0": "int('x')"}.items():
+        registry.wheel("base", version, files={"base.py": code})
+    project.recipe("pip: [base]\n")
+    assert "tried base 2.0, 1.0\n" in project("fix", code=1).err
