@@ -26,11 +26,12 @@ from envgen.results import FixResult
 from envgen.workspace.base import FIX_MINUTES, FIX_TIMEOUT, FIX_TRIALS
 
 
-def _show(result: FixResult, prefix: Path | None) -> None:
+def _show(result: FixResult, prefix: Path | None, *, has_check: bool) -> None:
     if not result.failure:
         create = current_project().command_line("create", result.name, prefix)
         echo(f"Nothing fails in a fresh environment of {result.name}, so nothing was changed.")
-        echo(f"If yours is missing or behaves otherwise, run `{create}`. `--check CMD` tries a command too.")
+        advice = "" if has_check else " `--check CMD` tries a command too."
+        echo(f"If yours is missing or behaves otherwise, run `{create}`.{advice}")
         return
     echo(result.diff.rstrip("\n"))
     for platform in dict.fromkeys(change.platform for change in result.changes):
@@ -85,4 +86,4 @@ def fix(
     if as_json:
         echo_json(dataclasses.asdict(result) | {"recipe": str(result.recipe), "prefix": str(result.prefix)})
     else:
-        _show(result, prefix)
+        _show(result, prefix, has_check=bool(check))

@@ -40,7 +40,8 @@ def test_the_release_before_a_name_was_dropped_is_found(broken):
     assert not scratch_folders(broken)
 
     before = everything(broken)
-    assert "Nothing fails" in broken("fix").out
+    assert "Nothing fails" in (said := broken("fix").out) and "--check" in said
+    assert "--check" not in broken("fix", "--check", "true").out
     assert everything(broken) == before
 
 
