@@ -41,7 +41,7 @@ def read(root: Path, path: Path, boundary: Path | None = None) -> ImportedRecipe
     form.read(imported, source)
     if not (imported.conda or imported.pip or imported.pins):
         lost = [note for note in imported.notes if note.action in ("dropped", "unreadable")]
-        found = "".join(f"\n    {note.where}: {note.what}" for note in lost[:5])
+        found = "".join(f"\n    {note.where}: {note.what}  ({note.why})" for note in lost[:5])
         raise InputError(
             f"no package could be read from it as {imported.kind}{found}", KINDS_READ, where=display_path(path)
         )

@@ -232,6 +232,12 @@ def test_a_file_with_no_package_is_refused(project, data):
     assert project.files("recipes") == {}
 
 
+def test_a_file_whose_only_line_is_unreadable_is_refused_with_the_reason(project):
+    (project.root / "source").write_text("foo bar baz\n")
+    said = project("import", "source", "--name", "app", code=2).err
+    assert "source:1: foo bar baz  (write it like `requests>=2.27,<3`)" in said
+
+
 def test_a_new_format_is_one_new_module(project, extended):
     extended(
         "importers/formats/shopping.py",
