@@ -23,6 +23,8 @@ from envgen.revive.name_check import NameFailure
 from envgen.revive.outcome_report import outcome_of
 
 _MOST_COMPLETIONS = 4
+# An attempt that takes longer shows its steps.
+_QUIET_SECONDS = 60
 # Where only a small part of the code fails.
 _MOST_INSTALLS_FOR_A_WARNING, _MOST_SECONDS_FOR_A_WARNING = 2, 180
 
@@ -106,7 +108,7 @@ class Search:
             return identity(attempt.solution) not in self._installed and (not best or _may_help(best, attempt))
 
         self._context.report.step(f"Trying it {label}")
-        with muted(self._context):
+        with muted(self._context, steps_after=_QUIET_SECONDS):
             draft = self._drafter.draft(choice)
             is_futile = best and best.outcome and not best.outcome.command and not _failures_left(best, draft)
             is_thorough = not (best and best.outcome)

@@ -367,3 +367,15 @@ def test_giving_up_is_told_from_a_conflict_that_no_change_solves(project, regist
     registry.wheel("tool", "1.0", ["lib>=2"])
     _, said = bring(project, "lib==1.0\ntool==1.0\n", code=1)
     assert "envgen gave up after 1 failed solve. In the last, the pip half has no solution" in said
+
+
+def test_a_long_series_of_failed_solves_is_reported_as_it_goes(project, registry, monkeypatch):
+    monkeypatch.setattr("envgen.importers.relaxing.relaxer._TRIALS_BETWEEN_REPORTS", 2)
+    for number in range(3):
+        publish(registry, f"lib{number}", "1.0", "2.0")
+        registry.wheel(f"tool{number}", "1.0", [f"lib{number}>=2"])
+    project.write("source", "".join(f"lib{number}==1.0\ntool{number}==1.0\n" for number in range(3)))
+    said = project("import", "source", "--name", "app", "--channel", "conda-forge").err
+    assert [line for line in said.splitlines() if "again" in line] == [
+        "Solving again with more changes, after 2 failures"
+    ]

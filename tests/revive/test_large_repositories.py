@@ -5,7 +5,7 @@ import json
 import pytest
 from old_repository import OldRepository, checks, entries, notes
 
-from envgen.revive import code_files, git, history, name_check, repository
+from envgen.revive import code_files, git, history, name_check, repository, search
 
 AS_OF = ("--as-of", "2023-06-01")
 
@@ -91,3 +91,11 @@ def test_no_attempt_follows_the_first_once_the_time_is_up(old):
     old.release("fastdraw", "1.0", "2023-01-01", "import charts\n")
     old.write({"train.py": "import fastdraw\n", "requirements.txt": "fastdraw\n"})
     assert len(old.revive(*AS_OF, "--minutes", "0.00001", code=1)["attempts"]) == 1
+
+
+@pytest.mark.parametrize(("seconds", "is_shown"), [(0, True), (10**6, False)])
+def test_an_attempt_shows_its_steps_only_once_it_has_taken_long(old, project, monkeypatch, seconds, is_shown):
+    monkeypatch.setattr(search, "_QUIET_SECONDS", seconds)
+    old.write({"train.py": "import charts\n"})
+    attempt = project("revive", *AS_OF).err.partition("Trying it as of")[2].partition("checked, and none fails")
+    assert (bool(attempt[1]), "Solving for" in attempt[0]) == (True, is_shown)

@@ -29,6 +29,7 @@ from envgen.plan.refusals import LibraryForOtherPython, Refusal, StubRelease
 from envgen.reporting import count
 
 _MOST_TRIALS = 120
+_TRIALS_BETWEEN_REPORTS = 3
 
 
 class LinesInTheWay(Unsolvable):
@@ -70,6 +71,8 @@ class _Run:
                     raise
                 if not self._answer(error):
                     raise
+                if failures % _TRIALS_BETWEEN_REPORTS == 0:
+                    self.context.report.step(f"Solving again with more changes, after {count(failures, 'failure')}")
                 continue
             if failed_sources.avoid_slow_builds(self.draft, self.offers, success.lock):
                 continue
