@@ -4,7 +4,7 @@ import contextlib
 import shutil
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from envgen.backends.rattler import specs as conda_specs
@@ -150,6 +150,7 @@ def test_sound_input_is_not_refused():
 
 @settings(max_examples=1500)
 @given(SPECS)
+@example('lib == "1"::numpy')
 def test_a_spec_reads_back_as_one_line(text):
     for parse in (conda_specs.parse_strictly, requirements.parse_spec):
         try:

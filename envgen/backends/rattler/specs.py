@@ -33,7 +33,7 @@ def parse_strictly(text: str) -> CondaSpec:
     if (
         re.search(r"[^\w.*+^$|()\[\]-]", parsed.build or "")
         or re.match(r"[a-zA-Z]{2}|[^\w=<>!~\[(*]", spec.constraint)
-        or "#" in spec.constraint
+        or re.search("#|::", spec.constraint)
     ):
         raise InputError(f"`{text}` is not one Conda spec", "give each package a list item of its own")
     return CondaSpec(spec.name, spec.constraint, spec.channel)
