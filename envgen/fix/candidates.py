@@ -34,7 +34,9 @@ class Candidate(NamedTuple):
 
     version: str
     python: str
+    # It has to be compiled.
     is_source: bool = False
+    is_sdist: bool = False
 
 
 class Offer(NamedTuple):
@@ -114,9 +116,9 @@ class Candidates:
                 if each.link.yanked or (version.is_prerelease and not self._recipe.prereleases):
                     continue
                 if each.is_wheel or not project.is_compiled or self._recipe.forbids(name, wheels=True):
-                    found.setdefault(version, Candidate(str(version), python))
+                    found.setdefault(version, Candidate(str(version), python, is_sdist=not each.is_wheel))
                 elif python == self._python:
-                    sources.append(Candidate(str(version), python, is_source=True))
+                    sources.append(Candidate(str(version), python, is_source=True, is_sdist=True))
         return sorted([*found.values(), *sources], key=lambda each: Version(each.version))
 
     def _from_channels(self, name: str, package: Package | None) -> list[Candidate]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from packaging.version import Version
+
 from envgen.errors import EnvgenError, Unsolvable
 from envgen.fix import bisection
 from envgen.fix.bounds import Bound, asking_for, conda_upper_limit, lower_limit, upper_limit
@@ -68,13 +70,15 @@ class Scan:
         if name != "python" and candidate.python != self._python:
             label += f" on Python {candidate.python}"
         wheels_only = [each for each in compiled_wheels(pins) if each != name]
+        if not candidate.is_sdist:
+            wheels_only.append(name)
         recipe = self._asking(candidate, "==")
         self.results[candidate] = None
         try:
             trial = trials.run(recipe, trials.lock(recipe, pins, wheels_only), self.start.failures[0])
         except Unsolvable as error:
             trials.show_skipped(label, "it does not fit the other packages or this Python", error)
-            self._skip_unfit(candidate, wheels_only if candidate.is_source else [*wheels_only, name])
+            self._skip_unfit(candidate, wheels_only)
         except EnvgenError as error:
             trials.show_skipped(label, error.message.partition("\n")[0].rstrip(":"), error)
         else:
@@ -97,6 +101,16 @@ class Scan:
             except EnvgenError as error:
                 self.results.update(dict.fromkeys(untried) if isinstance(error, Unsolvable) else {})
 
+    def _move_skipped_to_python_of(self, good: Candidate) -> bool:
+        """A nearer release may have been skipped only because what it needs is not built for a later Python."""
+        nearer = self.candidates[: self.candidates.index(good)]
+        skipped = [each for each in nearer if not self.results.get(each, True) and self.suspect.name != "python"]
+        moved = {
+            each: each._replace(python=good.python) for each in skipped if Version(each.python) > Version(good.python)
+        }
+        self.candidates = [moved.get(each, each) for each in self.candidates]
+        return bool(moved)
+
     def bisect(self) -> tuple[Candidate | None, Candidate]:
         """Once a release helps: the last that does not, which is None for the locked one, and the nearest that does.
 
@@ -107,6 +121,8 @@ class Scan:
             known = [(position, trial) for position, each in enumerate(usable) if (trial := self.results.get(each))]
             passing = [position for position, trial in known if not trial.failures]
             good = min(passing or (position for position, trial in known if self.changes_failure(trial)))
+            if self._move_skipped_to_python_of(usable[good]):
+                continue
             bad = max((position for position, _ in known if position < good), default=-1)
             if good == bad + 1:
                 return usable[bad] if bad >= 0 else None, usable[good]

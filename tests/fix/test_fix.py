@@ -257,6 +257,18 @@ def test_a_release_that_needs_an_older_python(project, registry):
     assert recipe_text(project).endswith("conda: [tool<2]\n") and project.solution().python.version == "3.9.1"
 
 
+def test_a_release_whose_dependency_needs_an_older_python_is_not_passed_over(project, registry):
+    older_python(registry, "3.9.1")
+    works = {"bin/tool": "#!/bin/sh\n"}
+    registry.conda("helper", "1.0", ["python <3.10"])
+    registry.conda("tool", "1.0", ["python <3.10"], files=works)
+    registry.conda("tool", "1.1", ["python", "helper"], files=works)
+    registry.conda("tool", "2.0", ["python"], files={"bin/tool": "#!/bin/sh\nexit 1\n"})
+    project.recipe("conda: [tool]\n")
+    project("fix", "--check", "tool")
+    assert recipe_text(project).endswith("conda: [tool<2]\n") and project.versions()["tool"] == "conda 1.1"
+
+
 CATALOG = f"""
 name: zebra
 title: Zebra
@@ -325,3 +337,19 @@ def test_a_fault_that_has_been_mended_since_brings_no_downgrade(project, registr
     publish(registry, "base", lambda version: "old = 1", ["1.6.1", "2.0"])
     assert bounds(project) == ["base>=1.6.1"]
     assert project.versions()["base"] == "pip 2.0"
+
+
+@pytest.mark.parametrize(
+    ("sdists", "unfit", "bound"), [(["1.2"], ["1.0", "1.1"], "base<1.3"), (["1.0", "1.1"], ["1.2"], "base<1.2")]
+)
+def test_wheels_that_do_not_fit_rule_out_no_sdist(project, registry, sdists, unfit, bound):
+    for version in sdists:
+        registry.sdist("base", version, extra_files={"base.py": "old = 1\n"}, **DAY)
+    for version in (*unfit, "1.3", "1.4", "1.5"):
+        registry.wheel("base", version, ["other<1"] if version in unfit else [], files={"base.py": ""}, **DAY)
+    registry.wheel("other", "0.5", **DAY)
+    registry.wheel("other", "1.0", **DAY)
+    top(registry, "from base import old\n", ["base", "other>=1"])
+    project.recipe("pip: [top]\n")
+    project("fix")
+    assert bound in recipe_text(project)
