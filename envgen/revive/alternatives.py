@@ -56,7 +56,10 @@ def completed(evidence: Evidence, attempt: Attempt, prefix: Path) -> Choice:
             if package := system_libraries().package_of(library):
                 libraries[library] = package
     provided = attempt.draft.provided
-    known = {"", *provided.distributions, *(each.module for each in provided.missing)}
+    # A later pin can lead to another release of the package that was expected to bring one.
+    not_brought = provided.indirect - {*attempt.solution.owners, *(package.name for package in attempt.solution.pip)}
+    known = {module for module, name in provided.distributions.items() if name not in not_brought}
+    known |= {"", *(each.module for each in provided.missing)}
     known |= {use.name for use in choice.modules}
     modules = [
         Use(module, module, where, is_import=True, is_central=False)

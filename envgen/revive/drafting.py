@@ -138,8 +138,9 @@ class Drafter:
         uses = [*evidence.to_install, *choice.modules]
         mentioned = addresses.without_variables(evidence.declared.mentioned)
         existed_by = (evidence.history.last_day or max(day, evidence.date.day)).isoformat()
+        absent = {use.name for use in choice.modules}
         provided = add_providers(
-            self._context, imported, uses, mentioned, self._may_build, existed_by, private, choice.bounds
+            self._context, imported, uses, mentioned, self._may_build, existed_by, private, choice.bounds, absent
         )
         # A bound must not bring in a package whose guess was refused.
         missing = {each.module for each in provided.missing}

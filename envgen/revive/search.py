@@ -61,6 +61,14 @@ def _overstepped(attempt: Attempt) -> list[PipSpec]:
     return [bound for bound, version in locked if version and not bound.allows(pip_version(version))]
 
 
+def _gives_up_a_pin(before: Attempt, after: Attempt) -> bool:
+    """For the sake of a bound that only the later attempt has."""
+    bounded = {main_name(bound) for bound in after.choice.bounds if bound not in before.choice.bounds}
+    kept = {request.spec for request in after.draft.imported.requests}
+    asked = (request.spec for request in before.draft.imported.requests)
+    return bool(bounded) and any(spec not in kept and main_name(spec) not in bounded for spec in asked)
+
+
 def _failures_left(best: Attempt, draft: Draft) -> list[NameFailure]:
     """Those of the best attempt that matter, unless the draft too has no package for them."""
     assert best.outcome is not None
@@ -132,6 +140,9 @@ class Search:
                 break
             again = self._attempt(f"with {', '.join(added)}", choice, None)
             if again is None or _cost(again) > _cost(attempt):
+                break
+            # The bound may yet help once another failure is out of the way, but that is not worth a declared pin.
+            if _cost(again) == _cost(attempt) and _gives_up_a_pin(attempt, again):
                 break
             attempt = again
         return attempt

@@ -154,6 +154,30 @@ def test_an_unstated_bound_holds_where_a_later_pin_takes_the_lock_past_the_date(
     assert result["attempts"][1].startswith(f"with {needed}<")
 
 
+def test_a_pin_is_not_given_up_for_an_unstated_bound_that_cures_nothing(old):
+    old.release("six", "1.0", "2023-01-01")
+    old.release("tensorboardx", "2.1", "2023-01-01", "import protobuf\n", "tensorboardX", requires=["protobuf"])
+    old.release("protobuf", "3.20.1", "2023-01-01")
+    old.release("protobuf", "4.21", "2024-02-01")
+    old.release("late", "0.5", "2023-01-01", requires=["protobuf"])
+    old.release("late", "1.0", "2024-03-01", requires=["protobuf>=4"])
+    old.release("charts", "1.0", "2023-01-01")
+    files = {"train.py": "import tensorboardX, late\n" * 20, "examples/demo.py": "import charts\ncharts.gone\n"}
+    old.history("2023-06-01", files | {"requirements.txt": "tensorboardx\nlate==1.0\ncharts\n"})
+    assert old.revive()["attempts"][1].startswith("with protobuf<")
+    assert (old.installed("late"), old.installed("protobuf")) == ("1.0", "4.21")
+
+
+def test_a_module_that_a_dependency_was_expected_to_bring_is_added_where_the_lock_lacks_it(old):
+    old.release("colours", "1.0", "2023-01-01")
+    old.release("charts", "1.0", "2023-01-01", requires=["colours"])
+    old.release("charts", "2.0", "2024-02-01")
+    old.release("late", "1.0", "2024-03-01", requires=["charts>=2"])
+    old.history("2023-06-01", {"train.py": "import charts, colours, late\n", "requirements.txt": "charts\nlate==1.0\n"})
+    assert old.revive()["attempts"][1].startswith("with colours")
+    assert (old.installed("late"), old.installed("colours")) == ("1.0", "1.0")
+
+
 def test_a_module_without_a_package_fails_only_if_much_of_the_code_needs_it(charts, project):
     charts.history("2023-06-01", {"train.py": TRAIN * 9, "convert.py": "import nowhere\n"})
     [(status, detail)] = checks(charts.revive())

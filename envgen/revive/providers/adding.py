@@ -42,6 +42,8 @@ class Provided:
     missing: tuple[Missing, ...]
     # Unstated bounds that the recipe lacks, as the expected releases are within them. A lock may still go past one.
     spare_bounds: tuple[PipSpec, ...] = ()
+    # The distributions that the recipe does not list, as they are expected to come as dependencies.
+    indirect: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -83,7 +85,7 @@ class _Planner:
             return False
         return request.spec != CondaSpec(request.spec.name) or isinstance(self.guess(wanted), NoGuess)
 
-    def plan(self, modules: Sequence[Wanted]) -> _Plan:
+    def plan(self, modules: Sequence[Wanted], absent: Collection[str]) -> _Plan:
         plan = _Plan(Packages(self.offers, self.without))
         plan.packages.add(self.declared)
         modules = plan.settle(modules, among=list(map(distribution_of, self.declared)))
@@ -92,14 +94,15 @@ class _Planner:
                 plan.mentioned += [] if name in plan.distributions.values() else [(wanted, self.mentioned[name])]
                 plan.distributions[wanted.module] = name
         plan.packages.add(request.spec for _, request in plan.mentioned)
-        modules = plan.settle([each for each in modules if each.module not in plan.distributions])
+        modules = [each for each in modules if each.module not in plan.distributions]
+        modules = [each for each in modules if each.module in absent or plan.settle([each])]
         workers = self.offers.context.sources.workers
         counts = dict(
             zip(modules, workers.map(lambda each: self._count_brought(self.guess(each)), modules), strict=True)
         )
         # A package brings more than any of its dependencies, so in this order none of those is added before it.
         for wanted in sorted(modules, key=counts.__getitem__, reverse=True):
-            if not plan.settle([wanted]):
+            if wanted.module not in absent and not plan.settle([wanted]):
                 continue
             if isinstance(guess := self.guess(wanted), NoGuess):
                 plan.missing.append(
@@ -109,7 +112,8 @@ class _Planner:
                 )
                 continue
             plan.distributions[wanted.module] = name = distribution_of(guess.spec)
-            if name not in plan.packages.by_name:
+            is_guessed = any(distribution_of(each.spec) == name for _, each in plan.guesses)
+            if name not in plan.packages.by_name or (wanted.module in absent and not is_guessed):
                 plan.guesses.append((wanted, guess))
                 plan.packages.add([guess.spec])
         return plan
@@ -193,20 +197,21 @@ def add_providers(
     existed_by: str,
     private: Collection[str] = (),
     overstepped: Collection[PipSpec] = (),
+    absent: Collection[str] = (),
 ) -> Provided:
     """Adds to `imported` what the code needs and it lacks. No package's code is run.
 
     `mentioned` has the requests that the repository names without requiring them. `may_build` has the guesses whose
     sdists may be built. `existed_by` is the repository's own date, by which a guessed project must have had a release.
     `private` has the names that the repository takes from addresses of its own, and that are never guessed.
-    `overstepped` has the unstated bounds that an earlier lock went past.
+    `overstepped` has the unstated bounds that an earlier lock went past, and `absent` the modules that one lacked.
     """
     offers = ReleasesOfTheDay(context, imported)
     date = parse_day(existed_by) or offers.day
     planner = _Planner(imported, mentioned, Guesser(offers, set(map(canonicalize_name, may_build)), date, private))
     modules = {each.module: each for each in wanted_modules(uses, str(date))}
     while True:
-        plan, count = planner.plan(list(modules.values())), len(modules)
+        plan, count = planner.plan(list(modules.values()), absent), len(modules)
         needs = list(_needs_that_hold(plan, uses))
         for need, use in needs:
             for module in need.modules:
@@ -223,4 +228,5 @@ def add_providers(
                 imported.variables[name] = value
                 imported.note("guessed", f"{name}={value}", need.reason, use.where)
     missing = sorted(plan.missing, key=lambda each: each.module)
-    return Provided(dict(sorted(plan.distributions.items())), tuple(missing), tuple(spare_bounds))
+    indirect = set(plan.distributions.values()) - {distribution_of(request.spec) for request in imported.requests}
+    return Provided(dict(sorted(plan.distributions.items())), tuple(missing), tuple(spare_bounds), frozenset(indirect))
