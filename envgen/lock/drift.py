@@ -11,9 +11,12 @@ from envgen.backends.rattler import specs as conda_specs
 from envgen.frameworks import catalog
 from envgen.model.lock import Lock, Solution
 from envgen.model.packages import CondaPackage, Package
+from envgen.model.recipe import Recipe
 from envgen.model.requirements import CondaSpec, PipSpec, Requirement
 from envgen.model.versions import series
 from envgen.reporting import listed
+
+DEPENDENCY = 3
 
 
 class Difference(NamedTuple):
@@ -83,16 +86,34 @@ def differences(solution: Solution, other: Solution) -> list[Difference]:
     return [each for each in shared(solution, other) if not _is_same(each.version, each.other_version)]
 
 
-def between(lock: Lock, other: Lock, *, known: bool = False) -> list[Difference]:
-    """Over all platforms: the differences that locking has not yet looked into, or with `known`, those that it has."""
+def between(lock: Lock, other: Lock) -> list[Difference]:
+    """Over all platforms: the differences that locking has not yet looked into."""
     found = (
         difference
         for platform, solution in lock.platforms.items()
         for difference in differences(solution, counterpart(other, platform))
-        if difference.is_known(solution) == known
+        if not difference.is_known(solution)
     )
     return list(dict.fromkeys(found))
 
 
-def described(found: Sequence[Difference], other_name: str) -> str:
-    return listed([f"{each.name} is {each.version}, and {each.other_version} in {other_name}" for each in found], 5)
+def importance(difference: Difference, recipe: Recipe, solution: Solution) -> int:
+    """0 for Python, 1 for a framework, 2 for what the recipe asks for, and otherwise `DEPENDENCY`."""
+    frameworks = {stack.package for stack in solution.stacks}
+    asked = {*(each.spec.name for each in recipe.conda), *(each.spec.name for each in recipe.pip)}
+    names = {difference.name, difference.spec.name}
+    return next((rank for rank, members in enumerate(({"python"}, frameworks, asked)) if names & members), DEPENDENCY)
+
+
+def not_taken(lock: Lock, other: Lock, platform: str) -> tuple[list[Difference], list[Difference]]:
+    """The differences that locking could not avoid: the most important first, and apart, those in native libraries."""
+    solution = lock.platforms[platform]
+    found = [each for each in differences(solution, counterpart(other, platform)) if each.is_known(solution)]
+    ranks = {each: importance(each, lock.recipe, solution) for each in found}
+    native = {package.name for package in solution.conda if not package.provides}
+    libraries = [each for each in found if ranks[each] == DEPENDENCY and each.name in native]
+    return sorted((each for each in found if each not in libraries), key=ranks.__getitem__), libraries
+
+
+def described(found: Sequence[Difference], other_name: str, most: int = 5) -> str:
+    return listed([f"{each.name} is {each.version}, and {each.other_version} in {other_name}" for each in found], most)

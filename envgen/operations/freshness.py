@@ -17,6 +17,7 @@ from envgen.operations.lock_files import parse_lock, read_lock
 from envgen.operations.recipe_files import lockable_recipes, read_recipe, recipe_name
 from envgen.operations.recipe_status import RecipeStatus
 from envgen.recipe.load import load
+from envgen.reporting import count
 from envgen.results import LockStatus
 
 
@@ -62,6 +63,18 @@ def check_locks(context: Context) -> list[LockStatus]:
     return [check_lock(context, name) for name in names]
 
 
+def warn_of_pins_not_taken(context: Context, lock: Lock, other: Lock, other_name: str) -> None:
+    """Native libraries differ between most systems, so the warning only counts those."""
+    for platform in lock.platforms:
+        important, libraries = drift.not_taken(lock, other, platform)
+        lines = [drift.described([each], other_name) for each in important]
+        if libraries:
+            context.log.info(f"on {platform}, {drift.described(libraries, other_name, len(libraries))}")
+            lines.append(f"{count(len(libraries), 'native package')}, which -v lists")
+        if lines:
+            context.report.warn("\n    ".join([f"not every pin can be taken on {platform}:", *lines]))
+
+
 def _drift(context: Context, recipe: Recipe, lock: Lock) -> list[str]:
     """Each version that differs from the lock that `pins-from` names, and need not."""
     if not (other_name := recipe.pins_from):
@@ -72,8 +85,7 @@ def _drift(context: Context, recipe: Recipe, lock: Lock) -> list[str]:
         other = read_lock(context, other_name)
     except InputError as error:
         return [f"{error.where}: {error.message}"]
-    if known := drift.between(lock, other, known=True):
-        context.report.warn(f"not every pin can be taken: {drift.described(known, other_name)}")
+    warn_of_pins_not_taken(context, lock, other, other_name)
     return [drift.described([each], other_name) for each in drift.between(lock, other)]
 
 

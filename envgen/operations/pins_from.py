@@ -18,13 +18,13 @@ from envgen.model.lock import Lock, Solution
 from envgen.model.recipe import Recipe
 from envgen.model.requirements import CondaSpec, PipSpec, Request, Requirement
 from envgen.model.versions import series
+from envgen.operations.freshness import warn_of_pins_not_taken
 from envgen.operations.lock_files import read_lock
 from envgen.reporting import Reporter, listed
 from envgen.sources.channels import Channels
 from envgen.sources.faults import Unreachable
 
 _MAX_TRIALS = 60
-_DEPENDENCIES = 3
 
 # Takes a recipe, its platforms, the pins to stay close to, and the packages to update.
 Solve = Callable[[Recipe, Sequence[str], Mapping[str, Solution], Sequence[str]], Lock]
@@ -88,12 +88,7 @@ class _Trials:
         self.refused[wanted[0].name] = wanted[0].other_version
 
     def _rank(self, difference: drift.Difference) -> int:
-        """Python, then frameworks, then what the recipe asks for, then the rest."""
-        frameworks = {stack.package for stack in self.solution.stacks}
-        asked = {*(each.spec.name for each in self._recipe.conda), *(each.spec.name for each in self._recipe.pip)}
-        ranks = ({"python"}, frameworks, asked)
-        names = {difference.name, difference.spec.name}
-        return next((rank for rank, members in enumerate(ranks) if names & members), _DEPENDENCIES)
+        return drift.importance(difference, self._recipe, self.solution)
 
     def run(self, other: Solution, previous: Solution, left_alone: Collection[str]) -> None:
         seen = set(left_alone)
@@ -104,14 +99,14 @@ class _Trials:
             # What agrees already must not move for the sake of something less important.
             apart = drift.differences(self.solution, other)
             agreeing = (each for each in drift.shared(self.solution, other) if each not in apart)
-            held = (each.spec for each in agreeing if self._rank(each) <= min(rank, _DEPENDENCIES - 1))
+            held = (each.spec for each in agreeing if self._rank(each) <= min(rank, drift.DEPENDENCY - 1))
             self._required = list(dict.fromkeys([*self._required, *held]))
             missing = [each for each in wanted if each.is_known(previous) or not self._exists(each.spec)]
             self.refused |= {each.name: each.other_version for each in missing}
             if possible := [each for each in wanted if each not in missing]:
                 self._report.note(f"trying the versions of {listed([each.name for each in possible], 5)}")
                 self._take(possible)
-            for each in wanted if rank < _DEPENDENCIES else ():
+            for each in wanted if rank < drift.DEPENDENCY else ():
                 self._take_series(each, previous)
 
     def _take_series(self, difference: drift.Difference, previous: Solution) -> None:
@@ -160,8 +155,7 @@ def lock_following(
         }
         solutions[platform] = dataclasses.replace(solution, pins_not_taken=not_taken)
     made = Lock(recipe, solutions)
-    if known := drift.between(made, other, known=True):
-        context.report.warn(f"not every pin can be taken: {drift.described(known, recipe.pins_from)}")
+    warn_of_pins_not_taken(context, made, other, recipe.pins_from)
     if apart := drift.between(made, other):
         context.report.warn(f"{drift.described(apart, recipe.pins_from)}. `lock --check` fails until the two agree")
     return made

@@ -1,5 +1,7 @@
 """`pins-from`, `lock --all`, `lock --dry-run`, and a project's own `pyproject.toml`."""
 
+import sys
+
 import pytest
 from registry import HOST, PYTHON, source_files, wheel_bytes, write_files
 
@@ -55,6 +57,25 @@ def test_a_pin_that_cannot_be_taken_is_a_warning_and_the_others_are_taken(pair):
     assert "not every pin can be taken" in pair("lock", "--check").err
     pair.lock("pins-from: server\nconda: [native]\npip: [tool, lib]\n")
     assert pair.versions()["lib"] == "pip 2.0"
+
+
+def test_the_warning_names_every_python_package_that_differs_and_counts_the_native_ones(project, registry):
+    natives, modules = [f"alib{number}" for number in range(6)], [f"module{number}" for number in range(6)]
+    for subdir, version in ((HOST, "2.0"), (OTHER, "1.0")):
+        for name in natives:
+            registry.conda(name, version, subdir=subdir)
+        registry.conda("tool", version, natives, subdir=subdir)
+    for name in modules:
+        registry.wheel(name, "1.0")
+        registry.wheel(name, "2.0")
+    registry.wheel("top", "1.0", [*modules, *(f"{name}<2; sys_platform != '{sys.platform}'" for name in modules)])
+    project.recipe("conda: [tool]\npip: [top]\n", "server")
+    project.recipe(f"extends: server\npins-from: server\nplatforms: [{OTHER}]\n")
+    lines = [f"{name} is 1.0, and 2.0 in server" for name in ("tool", *modules)] + ["6 native packages, which -v lists"]
+    warning = "\n    ".join([f"warning: not every pin can be taken on {OTHER}:", *lines])
+    assert warning in project("lock", "--all").err
+    assert warning in project("lock", "--check").err
+    assert "alib5 is 1.0, and 2.0 in server" in project("lock", "--check", "-v").err
 
 
 def test_what_agrees_does_not_move_for_a_dependency_and_a_missing_version_gives_way_to_its_series(project, registry):
