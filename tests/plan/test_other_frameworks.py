@@ -168,6 +168,15 @@ def test_apples_tensorflow(project, registry, pip, expected):
     assert (versions["numpy"], "warning" in said) == ("1.26.0", False)
 
 
+@pytest.mark.parametrize("cuda", ["", "cuda: none"])
+@pytest.mark.parametrize(("plain", "version"), [("onnxruntime", "1.16.3"), ("tensorflow", "2.10.0")])
+def test_a_gpu_distribution_becomes_the_one_that_macos_has(project, registry, plain, version, cuda):
+    own = {"tensorflow": "tensorflow-macos"}.get(plain, plain)
+    registry.wheel(own, version, tag="cp310-cp310-macosx_12_0_arm64")
+    registry.wheel(f"{plain}-gpu", version, tag="cp310-cp310-manylinux2014_x86_64")
+    assert locked(project, f"{cuda}\npip: [{plain}-gpu=={version}]", "osx-arm64")[0][own] == version
+
+
 def publish_jax(registry, version, of_the_extra):
     extra = [f"{name}=={of_the_extra}; extra == 'cuda12'" for name in ("jaxlib", "jax-cuda12-plugin")]
     registry.wheel("jax", version, ["jaxlib", *extra])
