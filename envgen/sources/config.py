@@ -39,6 +39,8 @@ class Connection:
     client_key: str = ""
     # What this half calls its client certificate, for messages.
     client_cert_setting: str = ""
+    # The setting or variable that gave `ca_bundle`.
+    ca_setting: str = ""
 
 
 @dataclass(frozen=True)
@@ -122,10 +124,12 @@ def _file(setting: str, value: str) -> str:
     return path
 
 
-def _bundle(environ: Mapping[str, str], setting: str, value: str) -> str:
+def _bundle(environ: Mapping[str, str], variable: str, setting: str, value: str) -> tuple[str, str]:
+    """The file, and what names it. `value` is that of the variable, or else of the setting."""
     if value.lower() not in _NOT_A_BUNDLE:
-        return _file(setting, value)
-    return next((_file(name, environ[name]) for name in _CA_VARIABLES if environ.get(name)), "")
+        name = variable if environ.get(variable) else setting
+        return _file(name, value), name
+    return next(((_file(name, environ[name]), name) for name in _CA_VARIABLES if environ.get(name)), ("", ""))
 
 
 def _number(environ: Mapping[str, str], name: str, default: float, lowest: float) -> float:
@@ -189,13 +193,16 @@ def read(environ: Mapping[str, str]) -> NetworkSettings:
     custom = {name: f"{base.rstrip('/')}/{name}" for name, base in _table(conda.get("custom_channels")).items()}
     conda_proxies = {scheme: os.path.expandvars(url) for scheme, url in _table(conda.get("proxy_servers")).items()}
     uv_mirror = environ.get("UV_DEFAULT_INDEX") or environ.get("UV_INDEX_URL", "")
+    conda_ca, conda_ca_setting = _bundle(environ, "CONDA_SSL_VERIFY", "ssl_verify", _text(conda["ssl_verify"]))
+    pip_ca, pip_ca_setting = _bundle(environ, "PIP_CERT", "pip's cert", pip.get("cert", ""))
     return NetworkSettings(
         conda_connection=Connection(
             _proxies(environ, conda_proxies),
-            _bundle(environ, "ssl_verify", _text(conda["ssl_verify"])),
+            conda_ca,
             _file("client_ssl_cert", _text(conda["client_ssl_cert"])),
             _path(_text(conda["client_ssl_cert_key"])),
             ".condarc's `client_ssl_cert` and `client_ssl_cert_key`",
+            conda_ca_setting,
         ),
         channel_alias=_text(conda["channel_alias"]),
         custom_channels=custom,
@@ -203,9 +210,10 @@ def read(environ: Mapping[str, str]) -> NetworkSettings:
         default_channels=_texts(conda.get("default_channels")),
         pip_connection=Connection(
             _proxies(environ, dict.fromkeys(("http", "https"), pip["proxy"]) if pip.get("proxy") else {}),
-            _bundle(environ, "pip's cert", pip.get("cert", "")),
+            pip_ca,
             _file("pip's client-cert", pip.get("client-cert", "")),
             client_cert_setting="pip.conf's `client-cert`",
+            ca_setting=pip_ca_setting,
         ),
         index_mirror=pip.get("index-url") or uv_mirror,
         urls_with_logins=(

@@ -15,7 +15,6 @@ from requests.adapters import HTTPAdapter
 from envgen.sources.config import Connection
 from envgen.sources.faults import FinalFault
 
-_CA_HINT = "name your CA bundle in SSL_CERT_FILE, .condarc's `ssl_verify` or pip.conf's `cert`"
 # nginx completes the handshake, and then answers 400 with one of these titles.
 _NGINX_TITLES = (b"400 No required SSL certificate was sent", b"400 The SSL certificate error")
 
@@ -30,13 +29,19 @@ class _Socket(ssl.SSLSocket):
             raise
 
 
-def _load_authorities(context: ssl.SSLContext, chosen: str) -> None:
-    bundle = chosen or requests.utils.DEFAULT_CA_BUNDLE_PATH
+def _ca_hint(connection: Connection) -> str:
+    if connection.ca_bundle:
+        return f"name your CA bundle in {connection.ca_setting}, which now names {connection.ca_bundle}"
+    return "name your CA bundle in SSL_CERT_FILE, .condarc's `ssl_verify` or pip.conf's `cert`"
+
+
+def _load_authorities(context: ssl.SSLContext, connection: Connection) -> None:
+    bundle = connection.ca_bundle or requests.utils.DEFAULT_CA_BUNDLE_PATH
     try:
         context.load_verify_locations(*((None, bundle) if os.path.isdir(bundle) else (bundle,)))
     except OSError:
-        raise FinalFault(f"the CA bundle {bundle} cannot be read as PEM certificates", _CA_HINT) from None
-    if not chosen:
+        raise FinalFault(f"the CA bundle {bundle} cannot be read as PEM certificates", _ca_hint(connection)) from None
+    if not connection.ca_bundle:
         context.load_default_certs()
 
 
@@ -73,7 +78,7 @@ class Contexts:
             if key not in self._made:
                 context = urllib3.util.create_urllib3_context()
                 context.sslsocket_class = _Socket
-                _load_authorities(context, connection.ca_bundle)
+                _load_authorities(context, connection)
                 if connection.client_cert:
                     _load_client_certificate(context, connection)
                 self._made[key] = context
@@ -114,7 +119,7 @@ def certificate_fault(causes: Iterable[BaseException], connection: Connection) -
         if "ALERT" in reason and ("CERTIFICATE" in reason or reason.endswith("UNKNOWN_CA")):
             return certificate_refused(connection)
         if "CERTIFICATE" in reason:
-            return FinalFault("its certificate is not trusted", _CA_HINT)
+            return FinalFault("its certificate is not trusted", _ca_hint(connection))
         # Up to TLS 1.2, there is no alert that says that a certificate is missing.
         if reason.endswith("ALERT_HANDSHAKE_FAILURE") and not connection.client_cert:
             hint = f"if it asks for a client certificate, name yours in {connection.client_cert_setting}"

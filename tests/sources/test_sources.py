@@ -4,6 +4,7 @@ import os
 import ssl
 import subprocess
 
+import certifi
 import pytest
 import requests
 from gated import PASSWORD, TOKEN, assert_no_secret
@@ -156,6 +157,9 @@ def test_ca_bundle_from_condarc_and_pip_conf(project, tmp_path, monkeypatch, req
     assert "certificate" in project.lock(recipe, code=1).err.lower()
     project.write(tmp_path / "home/.condarc", f"ssl_verify: {tmp_path}/ca.pem\n")
     assert "certificate is not trusted" in project.lock(recipe, code=1).err
+    project.write(tmp_path / "home/.config/pip/pip.conf", f"[global]\ncert = {tmp_path}/ca.pem\n")
+    monkeypatch.setenv("PIP_CERT", certifi.where())
+    assert f"in PIP_CERT, which now names {certifi.where()}" in project.lock(recipe, code=1).err
     monkeypatch.setenv("PIP_CERT", str(tmp_path / "ca.pem"))
     project.create(recipe)
 
