@@ -267,10 +267,19 @@ class RecipeReader:
                     self.read_selected(manager, item, group)
                     continue
                 line = _Line(str(self.text(item, manager)).strip(), group, only, self.at(item))
-                if manager == "pip":
-                    self.read_pip_line(line, "pip", (self.path,))
-                else:
-                    self.add("conda", line.request(conda_specs.parse_strictly(values.no_secret(line.text))))
+                try:
+                    self.read_package(manager, line)
+                except InputError as error:
+                    # YAML joins an item to the one before it if it is indented further.
+                    if " - " in line.text:
+                        error.hint = "indent every `-` of the list alike"
+                    raise
+
+    def read_package(self, manager: str, line: _Line) -> None:
+        if manager == "pip":
+            self.read_pip_line(line, "pip", (self.path,))
+        else:
+            self.add("conda", line.request(conda_specs.parse_strictly(values.no_secret(line.text))))
 
     def read_selected(self, manager: str, item: Table, group: str) -> None:
         for key, packages in item.items():

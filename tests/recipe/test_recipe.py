@@ -145,3 +145,9 @@ def test_new_writes_a_recipe_and_never_overwrites(project):
 def test_a_folder_whose_name_ends_like_extras_is_refused(project):
     project.write("lib[1]/setup.py", "")
     assert "would be read as extras" in project.lock("pip: ['./lib[1]/']\n", code=2).err
+
+
+@pytest.mark.parametrize("manager", ["conda", "pip"])
+def test_an_item_that_is_indented_too_far_is_explained(project, manager):
+    project.recipe(f"{manager}:\n  - pytest\n    - tabulate\n")
+    assert "hint: indent every `-` of the list alike" in project("generate", "app", code=2).err
