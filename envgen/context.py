@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -33,6 +34,14 @@ class Context(LocalContext):
         return Sources(self)
 
 
+def _os_error_in(error: Exception) -> OSError | None:
+    """Before Python 3.13, `Path.resolve` turns the error for a loop of links into a RuntimeError."""
+    cause = error.__context__
+    if isinstance(error, RuntimeError) and isinstance(cause, OSError) and cause.errno == errno.ELOOP:
+        return cause
+    return error if isinstance(error, OSError) else None
+
+
 @contextlib.contextmanager
 def operation(project: Project, reporter: Reporter, *, offline: bool = False, force: bool = False) -> Iterator[Context]:
     """The context of one call of the API. Expected errors leave it as an `EnvgenError` with no secret in it."""
@@ -42,11 +51,11 @@ def operation(project: Project, reporter: Reporter, *, offline: bool = False, fo
     except EnvgenError as error:
         error.redact(context.secrets.redact)
         raise
-    except OSError as error:
-        converted = from_os_error(error)
-        converted.redact(context.secrets.redact)
-        raise converted from None
     except Exception as error:
+        if os_error := _os_error_in(error):
+            converted = from_os_error(os_error)
+            converted.redact(context.secrets.redact)
+            raise converted from None
         # Only here is it known which secrets the message may hold.
         context.log.info(f"unexpected {type(error).__name__}: {error}")
         raise

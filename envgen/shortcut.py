@@ -39,7 +39,9 @@ class Shortcut:
     def state_for_run(self) -> str:
         own = [WRITER, self.root, self.name, self.prefix, _times(__file__), _times(f"{self.prefix}/{STATE_DIR}/stamp")]
         declared = [names_in(f"{self.prefix}/etc/conda/env_vars.d"), _times(f"{self.prefix}/conda-meta/state")]
-        return _digest([own, declared, names_in(f"{self.root}/recipes"), [_hash(path) for path in self.sources]])
+        has_python = [os.path.exists(f"{self.prefix}/{name}") for name in ("bin/python", "python.exe")]
+        sources = [_hash(path) for path in self.sources]
+        return _digest([own, declared, has_python, names_in(f"{self.root}/recipes"), sources])
 
     def state_for_restore(self) -> str:
         """Besides that for `run`. It changes when pip or conda adds, removes or replaces a package."""
@@ -49,10 +51,9 @@ class Shortcut:
             for name in names_in(folder)
             if name.endswith((".json", "-info", ".egg-link", ".egg"))
         ]
-        has_python = [os.path.exists(f"{self.prefix}/{name}") for name in ("bin/python", "python.exe")]
         libraries = [name for name in names_in(f"{self.prefix}/lib") if name.startswith("python")]
         cache = [[os.environ.get(name) for name in _VARIABLES], [_times(path) for path in self.record]]
-        return _digest([records, has_python, libraries, cache])
+        return _digest([records, libraries, cache])
 
     def has_scratch_folders(self) -> bool:
         return any(name.startswith("run-") for name in names_in(self.scratch))

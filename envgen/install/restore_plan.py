@@ -79,7 +79,8 @@ class RestorePlan:
     pip: tuple[PipPackage, ...]
     conda_out: tuple[str, ...]
     pip_out: tuple[Distribution, ...]
-    present: frozenset[str]
+    # The manager and name of each installed package.
+    present: frozenset[tuple[str, str]]
     differences: tuple[Difference, ...]
 
     @property
@@ -88,10 +89,14 @@ class RestorePlan:
 
     @property
     def changes(self) -> RestoreChanges:
-        incoming = {package.name for package in self.conda + self.pip}
-        outgoing = {*self.conda_out, *(installed.name for installed in self.pip_out)} - incoming
-        added, replaced = incoming - self.present, incoming & self.present
-        return RestoreChanges(tuple(sorted(added)), tuple(sorted(replaced)), tuple(sorted(outgoing)))
+        """Each half may have a package of one name, as with tzdata. One that changes halves counts as replaced."""
+        incoming = {(package.manager, package.name) for package in self.conda + self.pip}
+        outgoing = {("conda", name) for name in self.conda_out} | {("pip", each.name) for each in self.pip_out}
+        leaving = {name for _, name in outgoing - incoming}
+        new = [name for _, name in incoming - self.present]
+        added = [name for name in new if name not in leaving]
+        replaced = [*(name for _, name in incoming & self.present), *leaving.intersection(new)]
+        return RestoreChanges(tuple(sorted(added)), tuple(sorted(replaced)), tuple(sorted(leaving.difference(new))))
 
 
 def plan_restore(request: RestoreRequest, contents: Contents) -> RestorePlan:
@@ -106,6 +111,8 @@ def plan_restore(request: RestoreRequest, contents: Contents) -> RestorePlan:
     skipped_scripts = before.skipped_scripts and request.run_code
     if not before.ready or before.prefix != str(request.prefix) or contents.unreadable or skipped_scripts:
         conda |= {package.name for package in solution.conda}
+    if not stamp.has_python(request.prefix):
+        conda.add("python")
     if "python" in conda:
         conda |= {package.name for package in solution.conda if package.noarch == "python"}
         pip |= {package.name for package in solution.pip}
@@ -124,6 +131,6 @@ def plan_restore(request: RestoreRequest, contents: Contents) -> RestorePlan:
         tuple(package for package in solution.pip if package.name in pip),
         tuple(sorted(conda - {package.name for package in solution.conda})),
         tuple(present for present in contents.overlay if present.name in pip),
-        frozenset({*contents.conda, *(present.name for present in contents.overlay)}),
+        frozenset({*(("conda", name) for name in contents.conda), *(("pip", each.name) for each in contents.overlay)}),
         tuple(differences),
     )

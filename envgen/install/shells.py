@@ -16,8 +16,11 @@ case ${1-} in
     [ -x "$1" ] ;;
   '') [ $# = 0 ] || _envgen_refuse "" "is no program's name; check the command's quoting" 127 ;;
   *)
+    _envgen_hint="check its name, or add its package"
+    [ ! -f "$1" ] || _envgen_hint="give its interpreter first, such as python"
     [ -z "${BASH_VERSION-}" ] || type -P -- "$1" >/dev/null ||
-      _envgen_refuse "$1" "is not a program in the environment or on PATH; check its name, or add its package" 127
+      _envgen_refuse "$1" "is not a program in the environment or on PATH; $_envgen_hint" 127
+    unset _envgen_hint
     [ -z "${BASH_VERSION-}" ] || { set -h; hash -- "$1" 2>/dev/null; } ;;
 esac || _envgen_refuse "$1" "is not executable; give its interpreter first, or use chmod +x" 126
 """

@@ -42,6 +42,10 @@ def site_packages(prefix: Path) -> list[Path]:
     return sorted(path for path in found if not path.parent.is_symlink() and not path.is_symlink())
 
 
+def has_python(prefix: Path) -> bool:
+    return os.path.exists(prefix / LAYOUT.python)
+
+
 def listing(prefix: Path) -> str:
     """Changes when pip or conda adds, removes or replaces a package."""
     entries = [
@@ -51,7 +55,7 @@ def listing(prefix: Path) -> str:
         for entry in os.scandir(folder)
         if entry.name.endswith((".json", "-info", ".egg-link", ".egg"))
     ]
-    return digest(*sorted(entries), str((prefix / LAYOUT.python).exists()))
+    return digest(*sorted(entries), str(has_python(prefix)))
 
 
 def read(prefix: Path, file: str = "stamp") -> Stamp:

@@ -8,6 +8,7 @@ from pathlib import Path
 from envgen import operations
 from envgen.context import Context
 from envgen.environment import Environment
+from envgen.errors import EnvgenError
 from envgen.files import display_path, sha256_of_text
 from envgen.install import project_root, stamp
 from envgen.operating_system import OS
@@ -47,7 +48,7 @@ def find_ready(
     name = name_of_environment(project, name, prefix)
     target, has_lock = project.prefix(name, prefix), project.has_lock(name)
     status, made = status_of(context, name), stamp.read(target)
-    is_usable = made.ready and made.prefix == str(target)
+    is_usable = made.ready and made.prefix == str(target) and stamp.has_python(target)
     behind = _why_behind_lock(context, name, target, made) if is_usable else ""
     if is_usable and not (behind or status.stale_reason):
         shortcuts.update(context, name, target, for_restore=False)
@@ -57,6 +58,8 @@ def find_ready(
         return Environment(project, name, target)
     command = project.command_line("restore" if has_lock else "create", name, prefix)
     stamp.require_ready(target, command)
+    if not is_usable:
+        raise EnvgenError(f"the Python of {display_path(target)} is gone", f"run `{command}`")
     if status.stale_reason and has_lock:
         remedy = "--sync" if has_sync_option else f"`{project.command_line('create', name, prefix)}`"
         advice = f". {remedy} updates the lock and the environment" if status.is_readable else ""

@@ -30,7 +30,7 @@ def _make(context: Context, name: str, prefix: Path) -> Shortcut | None:
     is_of_lock = made.ready and (made.prefix, made.lock_sha256) == (str(prefix), lock_sha256)
     if status.stale_reason or sources != note.sources or not is_of_lock or project_root.has_moved(prefix, project.root):
         return None
-    if not set(status.default_groups) <= set(made.groups):
+    if not (set(status.default_groups) <= set(made.groups) and stamp.has_python(prefix)):
         return None
     is_current = stamp.is_current(prefix, stamp.wanted(lock_sha256, tuple(status.default_groups), run_code=True))
     if is_current and known_environments.is_recorded(context, name, prefix, lock_sha256):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -137,7 +138,7 @@ def _file_order(error: InputError) -> tuple[str, int]:
 def load(project: Project, path: Path, text: str | None = None) -> Loaded:
     """`text` takes the place of what the file holds."""
     loader = _Loader(project)
-    fields = inheritance.resolved(loader.fields((path.resolve(),), text))
+    fields = inheritance.resolved(loader.fields((Path(os.path.realpath(path)),), text))
     fields["variables"], fields["expanded_variables"] = variables.split(fields.get("variables", {}))
     if fields.get("pins_from") == path.stem:  # It may be inherited from a recipe that the two have in common.
         del fields["pins_from"]

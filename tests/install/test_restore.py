@@ -187,3 +187,23 @@ def test_a_prefix_under_a_loop_of_links_is_a_plain_error(project, link):
     (project.root / link).symlink_to(link)
     said = project("restore", *(["--prefix", "loop/env"] if link == "loop" else []), code=1).err
     assert link in said and "unexpected" not in said
+
+
+def test_packages_of_one_name_in_both_halves_are_counted_apart(project, registry):
+    registry.conda("zones", "1.0")
+    registry.wheel("zones", "1.0")
+    registry.wheel("clock", "1.0", ["zones"])
+    project.create("conda: [zones]\n")
+    project.lock("conda: [zones]\npip: [clock]\n")
+    assert project("restore").out.endswith(": 2 added\n")
+    project.lock("conda: [zones]\n")
+    assert project("restore").out.endswith(": 2 removed\n")
+
+
+@pytest.mark.parametrize("link", ["recipes/app.yml", "more.txt"])
+def test_a_recipe_or_included_file_that_links_to_itself_is_a_plain_error(project, link):
+    project.recipe("pip: [-r more.txt]\n")
+    (project.root / link).unlink(missing_ok=True)
+    (project.root / link).symlink_to(project.root / link)
+    said = project("lock", "app", code=None).err
+    assert "error: " in said and link in said and "unexpected" not in said

@@ -136,6 +136,15 @@ def test_a_plain_run_does_not_load_the_command_line(lab):
         assert ("envgen.workspace" in done.err, "click" in done.err, done.out) == (False, False, "app --sync\n"), start
 
 
+@pytest.mark.parametrize("cure", [["restore"], ["run", "--sync", "true"]])
+def test_no_other_python_runs_in_place_of_one_that_is_gone(lab, cure):
+    lab.spawn("run", "true")
+    (lab.prefix / "bin/python").unlink()
+    assert "is gone" in lab.spawn("run", "python", "-c", "pass", code=1).err
+    lab.spawn(*cure)
+    assert lab.spawn("run", "python", "-c", "import sys; print(sys.prefix)").out == f"{lab.prefix}\n"
+
+
 def test_a_command_that_cannot_start_is_one_line_and_the_shells_status(lab):
     lab.write("train.py", "")
     lab.write(lab.prefix / "bin/plain", "")
@@ -143,6 +152,7 @@ def test_a_command_that_cannot_start_is_one_line_and_the_shells_status(lab):
     for word, status, why in (
         ("nosuch", 127, "is not a program in the environment or on PATH"),
         ("cd", 127, "is not a program in the environment or on PATH"),
+        ("train.py", 127, "is not a program in the environment or on PATH; give its interpreter first"),
         ("./nosuch", 127, "does not exist"),
         ("./train.py", 126, "is not executable"),
         ("plain", 126, "is not executable"),
