@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, unquote
 
 from packaging.markers import InvalidMarker, Marker
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
+from packaging.utils import InvalidName, canonicalize_name
 
 from envgen.errors import InputError, did_you_mean
 from envgen.files import is_path, without_slash_before_drive
@@ -136,13 +136,14 @@ def _requirement(text: str) -> PipSpec:
         return _located("", (), text)
     try:
         parsed = Requirement(text)
-    except InvalidRequirement:
+        name = canonicalize_name(parsed.name, validate=True)
+    except (InvalidRequirement, InvalidName):
         doubled = re.sub(r"(?<![=<>!~])=(?!=)", "==", text, count=1)
         single = doubled != text and not re.search("=[<>]", text)
         hint = f"pip pins with two signs: `{doubled}`" if single else "write it like `requests>=2.27,<3`"
         raise InputError(f"`{text}` is not a pip requirement", hint) from None
     return PipSpec(
-        canonicalize_name(parsed.name),
+        name,
         _extras(",".join(parsed.extras)),
         ",".join(sorted(map(str, parsed.specifier), key=lambda part: (part[0] != ">", part))),
         str(parsed.marker or ""),

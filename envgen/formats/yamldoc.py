@@ -157,4 +157,5 @@ def parse(text: str, file: str, errors: list[InputError] | None = None) -> Node:
 
 def dump(data: object) -> str:
     """Block style, in the order given, one value a line."""
-    return yaml_writing.dump(data)
+    # `parse` takes a no-break space in these places for a plain one. Text that has one is in double quotes.
+    return re.sub("(?<=[:-])\xa0", r"\\_", yaml_writing.dump(data))

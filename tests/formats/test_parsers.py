@@ -122,6 +122,7 @@ def test_a_comment_in_another_encoding_does_no_harm(project, comment, encoding):
 
 
 @given(st.dictionaries(st.text(min_size=1).filter(lambda key: key != "<<"), st.lists(st.text() | SPECS)))
+@example({"-\xa0": ["note:\xa0a"]})
 def test_yaml_reads_back(data):
     assert yamldoc.parse(yamldoc.dump(data), "file") == data
 
@@ -151,6 +152,7 @@ def test_sound_input_is_not_refused():
 @settings(max_examples=1500)
 @given(SPECS)
 @example('lib == "1"::numpy')
+@example("lib_")
 def test_a_spec_reads_back_as_one_line(text):
     for parse in (conda_specs.parse_strictly, requirements.parse_spec):
         try:
