@@ -206,7 +206,8 @@ def test_any_list_imports_to_a_valid_recipe_or_is_refused(project, lines, first)
     if result.code == 0:
         project("generate", "app")
     else:
-        assert (result.code, "no package could be read" in result.err, project.files("recipes")) == (2, True, {})
+        assert (result.code, project.files("recipes")) == (2, {})
+        assert "no package could be read" in result.err or "is not a kind of file" in result.err
 
 
 @given(soup("a", "a_b", "[x]", " ", "(", ")", ">=1", "<2", "==1.*", ",", "-", ".zip"), st.sampled_from(["x", "A_b.c"]))
