@@ -37,6 +37,8 @@ class Candidate(NamedTuple):
     # It has to be compiled.
     is_source: bool = False
     is_sdist: bool = False
+    # The solver may take a later Python.
+    is_python_open: bool = False
 
 
 class Offer(NamedTuple):

@@ -58,7 +58,8 @@ class Scan:
         return (usable[step.position], step.is_coarse) if step else None
 
     def _asking(self, candidate: Candidate, operator: str) -> Recipe:
-        suspect, recipe = self.suspect, asking_for(self.start.recipe, "python", "conda", f"={candidate.python}")
+        python = f">={candidate.python}" if candidate.is_python_open else f"={candidate.python}"
+        suspect, recipe = self.suspect, asking_for(self.start.recipe, "python", "conda", python)
         if suspect.name == "python":
             return recipe
         return asking_for(recipe, suspect.name, suspect.manager, operator + candidate.version, self.group)
@@ -68,7 +69,7 @@ class Scan:
         trials.begin(name, candidate.version)
         label = f"{name} {candidate.version}"
         if name != "python" and candidate.python != self._python:
-            label += f" on Python {candidate.python}"
+            label += f" on Python {candidate.python}{' or later' if candidate.is_python_open else ''}"
         wheels_only = [each for each in compiled_wheels(pins) if each != name]
         if not candidate.is_sdist:
             wheels_only.append(name)
@@ -101,15 +102,17 @@ class Scan:
             except EnvgenError as error:
                 self.results.update(dict.fromkeys(untried) if isinstance(error, Unsolvable) else {})
 
-    def _move_skipped_to_python_of(self, good: Candidate) -> bool:
-        """A nearer release may have been skipped only because what it needs is not built for a later Python."""
+    def _open_python_for_skipped(self, good: Candidate) -> bool:
+        """A nearer release may have been skipped only because what it needs is not built for its newest Python."""
         nearer = self.candidates[: self.candidates.index(good)]
         skipped = [each for each in nearer if not self.results.get(each, True) and self.suspect.name != "python"]
-        moved = {
-            each: each._replace(python=good.python) for each in skipped if Version(each.python) > Version(good.python)
+        opened = {
+            each: each._replace(python=good.python, is_python_open=True)
+            for each in skipped
+            if Version(each.python) > Version(good.python)
         }
-        self.candidates = [moved.get(each, each) for each in self.candidates]
-        return bool(moved)
+        self.candidates = [opened.get(each, each) for each in self.candidates]
+        return bool(opened)
 
     def bisect(self) -> tuple[Candidate | None, Candidate]:
         """Once a release helps: the last that does not, which is None for the locked one, and the nearest that does.
@@ -121,7 +124,7 @@ class Scan:
             known = [(position, trial) for position, each in enumerate(usable) if (trial := self.results.get(each))]
             passing = [position for position, trial in known if not trial.failures]
             good = min(passing or (position for position, trial in known if self.changes_failure(trial)))
-            if self._move_skipped_to_python_of(usable[good]):
+            if self._open_python_for_skipped(usable[good]):
                 continue
             bad = max((position for position, _ in known if position < good), default=-1)
             if good == bad + 1:
@@ -157,8 +160,10 @@ class Scan:
 
     def python_bounds(self, good: Candidate) -> list[Bound]:
         """One if the release needs an older Python than the locked one."""
-        if self.suspect.name == "python" or good.python == self._python:
+        trial = self.results[good]
+        assert trial
+        if self.suspect.name == "python" or (python := series(trial.solution.python.version)) == self._python:
             return []
-        major, minor = good.python.split(".")
+        major, minor = python.split(".")
         reason = f"{self.suspect.name} {good.version} is not built for a later Python"
         return [Bound("python", "conda", "<", f"{major}.{int(minor) + 1}", reason)]

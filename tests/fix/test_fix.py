@@ -258,11 +258,12 @@ def test_a_release_that_needs_an_older_python(project, registry):
 
 
 def test_a_release_whose_dependency_needs_an_older_python_is_not_passed_over(project, registry):
+    older_python(registry, "3.8.1")
     older_python(registry, "3.9.1")
     works = {"bin/tool": "#!/bin/sh\n"}
     registry.conda("helper", "1.0", ["python <3.10"])
-    registry.conda("tool", "1.0", ["python <3.10"], files=works)
-    registry.conda("tool", "1.1", ["python", "helper"], files=works)
+    registry.conda("tool", "1.0", ["python <3.9"], files=works)
+    registry.conda("tool", "1.1", ["python >=3.9", "helper"], files=works)
     registry.conda("tool", "2.0", ["python"], files={"bin/tool": "#!/bin/sh\nexit 1\n"})
     project.recipe("conda: [tool]\n")
     project("fix", "--check", "tool")
