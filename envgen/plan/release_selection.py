@@ -205,7 +205,7 @@ class ReleaseSelector:
         own = self._distribution
         if extras := set(self.spec.extras) & {name for build in builds for name in build.wheel_extras}:
             raise self.refuse(f"`[{min(extras)}]` brings CUDA, and the recipe says `cuda: none`", "remove one of them")
-        if not self.framework.has_gpu_wheel(choice.version, self.constraints.platform) and not choice.custom:
+        if family(self.constraints.platform) == "osx" and not choice.custom:
             return dataclasses.replace(choice, package=self._cpu_package(choice, may_swap=may_swap))
         if own.has_gpu(choice.version) and any(build.linked for build in builds[:1]) and not choice.custom:
             fix = f"ask for `{self.framework.distributions[0].name}`, or remove `cuda: none`"

@@ -177,6 +177,12 @@ def test_a_gpu_distribution_becomes_the_one_that_macos_has(project, registry, pl
     assert locked(project, f"{cuda}\npip: [{plain}-gpu=={version}]", "osx-arm64")[0][own] == version
 
 
+def test_without_cuda_windows_keeps_the_gpu_distribution_that_it_has(project, registry):
+    registry.conda("python", "3.10.0", subdir="win-64")
+    publish(registry, tensorflow_gpu="2.10.1", tensorflow="2.10.1 2.12.0")
+    assert locked(project, "cuda: none\npip: [tensorflow-gpu]", "win-64")[0]["tensorflow-gpu"] == "2.10.1"
+
+
 def publish_jax(registry, version, of_the_extra):
     extra = [f"{name}=={of_the_extra}; extra == 'cuda12'" for name in ("jaxlib", "jax-cuda12-plugin")]
     registry.wheel("jax", version, ["jaxlib", *extra])
