@@ -30,13 +30,15 @@ def parse_strictly(text: str) -> CondaSpec:
             f"`{text}` is not a Conda spec: {error}",
             f"write it like `{spec.name}=1.2` or `{spec.name}>=1.2,<2`",
         ) from None
+    normal = CondaSpec(spec.name, spec.constraint, spec.channel)
     if (
         re.search(r"[^\w.*+^$|()\[\]-]", parsed.build or "")
         or re.match(r"[a-zA-Z]{2}|[^\w=<>!~\[(*]", spec.constraint)
-        or re.search("#|::", spec.constraint)
+        or "#" in spec.constraint
+        or matchspec.parse(str(normal)) != normal
     ):
         raise InputError(f"`{text}` is not one Conda spec", "give each package a list item of its own")
-    return CondaSpec(spec.name, spec.constraint, spec.channel)
+    return normal
 
 
 def meaning(spec: CondaSpec) -> str:
