@@ -89,7 +89,7 @@ class RestorePlan:
 
     @property
     def changes(self) -> RestoreChanges:
-        """Each half may have a package of one name, as with tzdata. One that changes halves counts as replaced."""
+        """Each half may have a package of one name, as with tzdata. One that only changes halves is replaced."""
         incoming = {(package.manager, package.name) for package in self.conda + self.pip}
         outgoing = {("conda", name) for name in self.conda_out} | {("pip", each.name) for each in self.pip_out}
         leaving = {name for _, name in outgoing - incoming}

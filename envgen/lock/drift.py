@@ -110,8 +110,8 @@ def not_taken(lock: Lock, other: Lock, platform: str) -> tuple[list[Difference],
     solution = lock.platforms[platform]
     found = [each for each in differences(solution, counterpart(other, platform)) if each.is_known(solution)]
     ranks = {each: importance(each, lock.recipe, solution) for each in found}
-    native = {package.name for package in solution.conda if not package.provides}
-    libraries = [each for each in found if ranks[each] == DEPENDENCY and each.name in native]
+    native = {("conda", package.name) for package in solution.conda if not package.provides}
+    libraries = [each for each in found if ranks[each] == DEPENDENCY and (each.spec.manager, each.name) in native]
     return sorted((each for each in found if each not in libraries), key=ranks.__getitem__), libraries
 
 

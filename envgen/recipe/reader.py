@@ -271,7 +271,7 @@ class RecipeReader:
                     self.read_package(manager, line)
                 except InputError as error:
                     # YAML joins an item to the one before it if it is indented further.
-                    if " - " in line.text:
+                    if re.match(r"\w[^/\\]* - ", line.text):
                         error.hint = "indent every `-` of the list alike"
                     raise
 

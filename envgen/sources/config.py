@@ -193,8 +193,10 @@ def read(environ: Mapping[str, str]) -> NetworkSettings:
     custom = {name: f"{base.rstrip('/')}/{name}" for name, base in _table(conda.get("custom_channels")).items()}
     conda_proxies = {scheme: os.path.expandvars(url) for scheme, url in _table(conda.get("proxy_servers")).items()}
     uv_mirror = environ.get("UV_DEFAULT_INDEX") or environ.get("UV_INDEX_URL", "")
-    conda_ca, conda_ca_setting = _bundle(environ, "CONDA_SSL_VERIFY", "ssl_verify", _text(conda["ssl_verify"]))
-    pip_ca, pip_ca_setting = _bundle(environ, "PIP_CERT", "pip's cert", pip.get("cert", ""))
+    conda_ca, conda_ca_setting = _bundle(
+        environ, "CONDA_SSL_VERIFY", ".condarc's `ssl_verify`", _text(conda["ssl_verify"])
+    )
+    pip_ca, pip_ca_setting = _bundle(environ, "PIP_CERT", "pip.conf's `cert`", pip.get("cert", ""))
     return NetworkSettings(
         conda_connection=Connection(
             _proxies(environ, conda_proxies),

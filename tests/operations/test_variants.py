@@ -64,7 +64,8 @@ def test_the_warning_names_every_python_package_that_differs_and_counts_the_nati
     for subdir, version in ((HOST, "2.0"), (OTHER, "1.0")):
         for name in natives:
             registry.conda(name, version, subdir=subdir)
-        registry.conda("tool", version, natives, subdir=subdir)
+        registry.conda("module0", "5.0", subdir=subdir)  # As Conda's tzdata is not pip's.
+        registry.conda("tool", version, [*natives, "module0"], subdir=subdir)
     for name in modules:
         registry.wheel(name, "1.0")
         registry.wheel(name, "2.0")

@@ -151,3 +151,9 @@ def test_a_folder_whose_name_ends_like_extras_is_refused(project):
 def test_an_item_that_is_indented_too_far_is_explained(project, manager):
     project.recipe(f"{manager}:\n  - pytest\n    - tabulate\n")
     assert "hint: indent every `-` of the list alike" in project("generate", "app", code=2).err
+
+
+@pytest.mark.parametrize("item", ["-r 'list - Copy.txt'", "./Project - Copy"])
+def test_a_dash_in_a_path_is_not_taken_for_indentation(project, item):
+    project.recipe(f"pip:\n  - {item}\n")
+    assert "indent" not in project("generate", "app", code=2).err
