@@ -12,6 +12,7 @@ from envgen.model.versions import natural_order
 _LINE = re.compile(r"(?P<indent>[\s│├└─]*)(?:\([A-Z]+\d*\) )?(?P<text>.*)")
 _RELEASES = re.compile(r"(?P<package>\S+) (?P<versions>.+) would (?P<verb>require|constrain)")
 _REQUIREMENT = re.compile(
+    r"(?P<constraint>and constrain )?"
     r"(?P<spec>(?P<name>[\w.+-]+).*?)(?P<others> or \d+ other .*?)?, (?P<verdict>(?:for )?which .*)"
 )
 _NO_CANDIDATES = "for which no candidates"
@@ -51,7 +52,7 @@ def dependencies_in(explanation: str) -> tuple[Dependency, ...]:
             entry.versions |= _versions(parent["versions"])
             entry.requirements.add(needed["spec"].removesuffix(" *"))
             entry.is_partial |= bool(needed["others"])
-            entry.is_required |= parent["verb"] == "require"
+            entry.is_required |= parent["verb"] == "require" and not needed["constraint"]
             entry.has_candidates |= not needed["verdict"].startswith(_NO_CANDIDATES)
         above.append((depth, _RELEASES.fullmatch(line["text"])))
     return tuple(
