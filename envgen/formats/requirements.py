@@ -170,7 +170,8 @@ def _option(text: str) -> Option:
 
 def _unambiguous(spec: PipSpec, text: str, *, hashes: tuple[str, ...] = (), editable: bool = False) -> PipSpec:
     """Specs are stored as text, so one that would read back as something else is refused."""
-    if spec.location and (_requirement(str(spec)) != spec or re.search(r"\s-", str(spec))):
+    stored = " ".join(str(spec).split())
+    if spec.location and (not stored.isprintable() or _requirement(stored) != spec or re.search(r"\s-", stored)):
         raise InputError(f"`{text}` can be read in more than one way", "simplify the path or URL")
     return dataclasses.replace(spec, hashes=hashes, editable=editable)
 

@@ -153,6 +153,8 @@ def test_sound_input_is_not_refused():
 @given(SPECS)
 @example('lib == "1"::numpy')
 @example("lib_")
+@example("file:a%1fb")
+@example("file:a%0fb")
 def test_a_spec_reads_back_as_one_line(text):
     for parse in (conda_specs.parse_strictly, requirements.parse_spec):
         try:
