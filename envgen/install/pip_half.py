@@ -151,7 +151,7 @@ class PipHalf:
             self._add([package])
             self._put_in_order()
         for clash in shared_files.clashes(list(self.present.values()), self.contents.conda_files):
-            context.report.warn(f"{clash}\n  hint: keep one of them in the recipe")
+            context.report.warn(f"{clash}\n  hint: {shared_files.CLASH_HINT}")
 
     def for_stamp(self) -> dict[str, list[str]]:
         """What `Stamp.overlay` holds. A source also gets digests of the variables and tools that it was built with."""

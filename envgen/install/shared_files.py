@@ -9,6 +9,8 @@ from envgen.files import sha256_of
 from envgen.install.contents import CondaRecord, Distribution
 from envgen.reporting import count
 
+CLASH_HINT = "if that breaks one, take the other out of the recipe; a dependency goes under `without`"
+
 
 def owners(overlay: Sequence[Distribution], conda_files: Collection[str] = ()) -> dict[str, list[Distribution]]:
     """Each shared path, and the wheels that ship it, with the winner last."""

@@ -300,4 +300,4 @@ not-looked-up:
             '(my|local_)\w*(module|package|utils?|lib|settings|config)',
             '(data|model|train|eval|image|file|io|plot|vis|tf|nn|net|common|general)_?(utils?|helpers?|tools)']
   reason: the name is too general to guess from, and is probably a file that the repository lacks
-  hint: look for a submodule, a download or a generated file that the README mentions
+  hint: look for a submodule, a download or a generated file that the README or a notebook mentions

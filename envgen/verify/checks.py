@@ -15,6 +15,7 @@ from envgen.frameworks import catalog
 from envgen.frameworks.schema import Framework
 from envgen.install import integrity, launch, stamp
 from envgen.install.contents import Contents
+from envgen.install.shared_files import CLASH_HINT
 from envgen.local_context import LocalContext
 from envgen.model.lock import CUDA_TREE, Solution, Stack
 from envgen.model.recipe import Recipe
@@ -54,7 +55,7 @@ def against_lock(prefix: Path, solution: Solution, restore_command: str) -> list
         else Check("lock", "ok", f"{count(len(solution.packages), 'package')}, every file as locked"),
         Check("ownership", "fail", listed(taken), f"{advice}; if both are locked, keep one in the recipe")
         if taken
-        else Check("ownership", "warn", listed(damage.clashes), "keep one of them in the recipe")
+        else Check("ownership", "warn", listed(damage.clashes), CLASH_HINT)
         if damage.clashes
         else Check("ownership", "ok", "pip has overwritten nothing of Conda's"),
     ]

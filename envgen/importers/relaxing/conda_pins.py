@@ -49,10 +49,11 @@ def settle_conda_line(draft: Draft, offers: Offers, line: Line, pythons: Sequenc
     nearest, wanted = _nearest(spec, versions), named_version(spec)
     # A program or C library in another major version is the user's decision.
     is_close = bool(wanted and nearest) and Version(pip_version(nearest)).major == (wanted and wanted.major)
+    lack = "the channel has no build that fits" if everything else "the channel lacks it"
     if series_of(spec) and offers.builds(in_series, pythons):
         draft.change(line, in_series, "the channel lacks it, so any of its series will do")
     elif moved and offers.on_index(moved, pythons):
-        draft.change(line, moved, "the channel lacks it, so it is now pip's")
+        draft.change(line, moved, f"{lack}, so it is now pip's")
     elif later:
         draft.change(line, spec.with_constraint(f"={later[0]}"), f"the channel had none by {draft.as_of}")
     elif is_cuda(spec):
@@ -60,7 +61,7 @@ def settle_conda_line(draft: Draft, offers: Offers, line: Line, pythons: Sequenc
     elif matches_any(spec.name, names().low_level):
         draft.drop(line, "the channel lacks it, and the solver brings in what is needed")
     elif moved and (is_framework(spec) or not nearest) and offers.project(moved.name).uploads:
-        draft.change(line, moved, "the channel lacks it, so it is now pip's")
+        draft.change(line, moved, f"{lack}, so it is now pip's")
     elif nearest and (is_python or is_close or draft.priorities.needed is not None):
         draft.change(line, spec.with_constraint(f"={nearest}"), "the channel lacks it, and this is the nearest")
     else:
